@@ -1,1 +1,46 @@
 //! Fast, exact hidden Markov models.
+//!
+//! An [`Hmm`] joins a [`Chain`] of hidden states and an [`Emission`]. It answers questions about
+//! [`Sequences`], on all cores and with the machine's vector instructions.
+//!
+//! ```
+//! use spalier::{Categorical, Chain, Hmm, Sequences, ndarray::array};
+//!
+//! // Low and high pressure, seen through rain (0) and sun (1).
+//! let chain = Chain::new(vec![0.4, 0.6], array![[0.3, 0.7], [0.2, 0.8]])?;
+//! let model = Hmm::new(chain, Categorical::new(array![[0.6, 0.4], [0.4, 0.6]])?)?;
+//! let days = Sequences::symbols(vec![1_u8, 0])?;
+//!
+//! assert!((model.log_likelihood(&days)?.exp() - 0.232).abs() < 1e-12);
+//! assert_eq!(model.viterbi(&days)?.states, [1, 1]);
+//! # Ok::<(), spalier::Error>(())
+//! ```
+
+// Kernels index several small arrays by one constant range, which the compiler unrolls.
+#![allow(clippy::needless_range_loop)]
+
+mod chain;
+mod check;
+mod data;
+mod emission;
+mod engine;
+mod error;
+mod infer;
+mod model;
+mod runtime;
+mod simd;
+mod train;
+
+pub use chain::Chain;
+pub use data::{Sequences, Symbols, Values};
+pub use emission::{
+    Block, Categorical, Columns, Covariance, Emission, Gaussian, GaussianMixture, Multinomial,
+    Poisson,
+};
+pub use engine::StateIndex;
+pub use error::{Error, Result, StateName};
+pub use infer::{Path, Sample};
+pub use model::Hmm;
+pub use runtime::{Runtime, SimdLevel};
+pub use train::{Frozen, Priors, Pseudo, Statistics};
+pub use {ndarray, rand};

@@ -1,0 +1,186 @@
+//! The hidden part of a model: where it starts, how it moves and where it stops.
+
+use ndarray::Array2;
+
+use crate::{Error, Result, check};
+
+/// A Markov chain. Only its non-zero transitions, the *arcs*, are stored, so a sparse chain costs
+/// time and memory in proportion to them.
+///
+/// ```
+/// use spalier::{Chain, ndarray::array};
+///
+/// let dense = Chain::new(vec![1.0, 0.0], array![[0.9, 0.1], [0.0, 1.0]])?;
+/// let sparse = Chain::from_arcs(vec![1.0, 0.0], [(0, 0, 0.9), (0, 1, 0.1), (1, 1, 1.0)], None)?;
+/// assert_eq!(dense, sparse);
+/// # Ok::<(), spalier::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Chain {
+    start: Vec<f64>,
+    end: Option<Vec<f64>>,
+    /// The arcs that leave state `i` are `row_starts[i]..row_starts[i + 1]`, sorted by target.
+    row_starts: Vec<usize>,
+    targets: Vec<u32>,
+    probs: Vec<f64>,
+}
+
+impl Chain {
+    /// A chain that moves from state `i` to state `j` with probability `transitions[[i, j]]`.
+    ///
+    /// # Errors
+    /// If the shapes disagree, or `start` or a row is not a distribution.
+    pub fn new(start: Vec<f64>, transitions: Array2<f64>) -> Result<Self> {
+        let states = start.len();
+        if transitions.dim() != (states, states) {
+            return Err(Error::Shape(format!(
+                "transitions is {}, but start has {states} states, so it must be {states}×{states}",
+                check::shape(transitions.shape())
+            )));
+        }
+        Self::from_arcs(
+            start,
+            transitions.indexed_iter().map(|((i, j), &p)| (i, j, p)),
+            None,
+        )
+    }
+
+    /// A chain with the given `(from, to, probability)` arcs, in any order.
+    ///
+    /// With `end`, a sequence stops after state `i` with probability `end[i]`, and each state's
+    /// arcs and its `end` sum to 1. Without it, sequences may stop anywhere.
+    ///
+    /// # Errors
+    /// If an arc names no state or appears twice, or `start` or a row is not a distribution.
+    pub fn from_arcs(
+        start: Vec<f64>,
+        arcs: impl IntoIterator<Item = (usize, usize, f64)>,
+        end: Option<Vec<f64>>,
+    ) -> Result<Self> {
+        let states = start.len();
+        if states == 0 {
+            return Err(Error::Shape(
+                "start is empty, but a model needs a state".into(),
+            ));
+        }
+        if let Some(found) = end.as_ref().map(Vec::len).filter(|&found| found != states) {
+            return Err(Error::Shape(format!(
+                "end has {found} states, but start has {states}"
+            )));
+        }
+        check::distribution("start", None, start.iter().copied())?;
+
+        let mut arcs: Vec<_> = arcs.into_iter().filter(|&(_, _, p)| p != 0.0).collect();
+        arcs.sort_unstable_by_key(|&(from, to, _)| (from, to));
+        let mut row_starts = vec![0; states + 1];
+        for (arc, &(from, to, _)) in arcs.iter().enumerate() {
+            if from.max(to) >= states {
+                let problem = format!("transitions has an arc {from} → {to}, but {states} states");
+                return Err(Error::Shape(problem));
+            }
+            if arc > 0 && (arcs[arc - 1].0, arcs[arc - 1].1) == (from, to) {
+                let problem = format!("the arc to state {to} is given twice");
+                return Err(Error::parameter("transitions", from, problem));
+            }
+            row_starts[from + 1] += 1;
+        }
+        for state in 0..states {
+            row_starts[state + 1] += row_starts[state];
+        }
+        let (targets, probs) = arcs.iter().map(|&(_, to, p)| (to as u32, p)).unzip();
+        let chain = Self {
+            start,
+            end,
+            row_starts,
+            targets,
+            probs,
+        };
+
+        let name = if chain.end.is_some() {
+            "transitions and end"
+        } else {
+            "transitions"
+        };
+        for state in 0..states {
+            let moves = chain.arcs_from(state).map(|(_, p)| p);
+            check::distribution(
+                name,
+                Some(state),
+                moves.chain(chain.end().map(|end| end[state])),
+            )?;
+        }
+        Ok(chain)
+    }
+
+    /// The number of states.
+    pub fn states(&self) -> usize {
+        self.start.len()
+    }
+
+    /// Each state's probability of being the first.
+    pub fn start(&self) -> &[f64] {
+        &self.start
+    }
+
+    /// Each state's probability of stopping, if the chain has them.
+    pub fn end(&self) -> Option<&[f64]> {
+        self.end.as_deref()
+    }
+
+    /// The number of non-zero transitions.
+    pub fn arc_count(&self) -> usize {
+        self.probs.len()
+    }
+
+    /// Every non-zero transition as `(from, to, probability)`, row by row.
+    pub fn arcs(&self) -> impl Iterator<Item = (usize, usize, f64)> + '_ {
+        (0..self.states()).flat_map(|from| self.arcs_from(from).map(move |(to, p)| (from, to, p)))
+    }
+
+    /// The non-zero transitions that leave a state, as `(to, probability)`.
+    pub fn arcs_from(&self, from: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + '_ {
+        let row = self.row_starts[from]..self.row_starts[from + 1];
+        self.targets[row.clone()]
+            .iter()
+            .zip(&self.probs[row])
+            .map(|(&to, &p)| (to as usize, p))
+    }
+
+    /// The probability of moving from one state to another.
+    pub fn transition(&self, from: usize, to: usize) -> f64 {
+        self.arc_index(from, to).map_or(0.0, |arc| self.probs[arc])
+    }
+
+    /// All transitions as a K×K matrix, with one row per state that is left.
+    pub fn transitions(&self) -> Array2<f64> {
+        let mut matrix = Array2::zeros((self.states(), self.states()));
+        for (from, to, p) in self.arcs() {
+            matrix[[from, to]] = p;
+        }
+        matrix
+    }
+
+    /// An arc's position in [`Chain::arcs`].
+    pub(crate) fn arc_index(&self, from: usize, to: usize) -> Option<usize> {
+        let first = self.row_starts[from];
+        let targets = &self.targets[first..self.row_starts[from + 1]];
+        if targets.len() == self.states() {
+            return (to < self.states()).then_some(first + to);
+        }
+        Some(first + targets.binary_search(&u32::try_from(to).ok()?).ok()?)
+    }
+
+    /// For each state, whether any path leads to it.
+    pub(crate) fn reachable(&self) -> Vec<bool> {
+        let mut reached: Vec<bool> = self.start.iter().map(|&p| p > 0.0).collect();
+        let mut open: Vec<usize> = (0..self.states()).filter(|&state| reached[state]).collect();
+        while let Some(from) = open.pop() {
+            for (to, _) in self.arcs_from(from) {
+                if !std::mem::replace(&mut reached[to], true) {
+                    open.push(to);
+                }
+            }
+        }
+        reached
+    }
+}

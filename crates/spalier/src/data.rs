@@ -1,0 +1,260 @@
+//! Observations: one or more sequences, end to end.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::{Error, Result};
+
+/// Symbols as indices into a model's alphabet, borrowed or owned.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Symbols<'a> {
+    /// One byte each, for genomes. `u8::MAX` is a missing symbol.
+    U8(Cow<'a, [u8]>),
+    /// `u32::MAX` is a missing symbol.
+    U32(Cow<'a, [u32]>),
+    /// As NumPy holds them. No value means missing, so that a stray −1 is an error.
+    I64(Cow<'a, [i64]>),
+}
+
+/// An integer type that holds symbols.
+pub(crate) trait Code: Copy {
+    fn is_missing(self) -> bool;
+    fn value(self) -> i64;
+
+    #[inline(always)]
+    fn number(self) -> f64 {
+        if self.is_missing() {
+            f64::NAN
+        } else {
+            self.value() as f64
+        }
+    }
+}
+
+macro_rules! symbol_type {
+    ($variant:ident, $code:ty, $missing:expr) => {
+        impl<'a> From<&'a [$code]> for Symbols<'a> {
+            fn from(codes: &'a [$code]) -> Self {
+                Self::$variant(codes.into())
+            }
+        }
+
+        impl From<Vec<$code>> for Symbols<'_> {
+            fn from(codes: Vec<$code>) -> Self {
+                Self::$variant(codes.into())
+            }
+        }
+
+        impl Code for $code {
+            #[inline(always)]
+            fn is_missing(self) -> bool {
+                Some(self) == $missing
+            }
+
+            #[inline(always)]
+            fn value(self) -> i64 {
+                self.into()
+            }
+        }
+    };
+}
+symbol_type!(U8, u8, Some(u8::MAX));
+symbol_type!(U32, u32, Some(u32::MAX));
+symbol_type!(I64, i64, None);
+
+/// Evaluates `$body` with `$codes` bound to the symbols, whichever type they have.
+macro_rules! with_codes {
+    ($symbols:expr, $codes:ident => $body:expr) => {
+        match $symbols {
+            $crate::Symbols::U8($codes) => $body,
+            $crate::Symbols::U32($codes) => $body,
+            $crate::Symbols::I64($codes) => $body,
+        }
+    };
+}
+pub(crate) use with_codes;
+
+/// The observations of every step, without regard to sequences.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Values<'a> {
+    /// One symbol per step, for categorical models.
+    Symbols(Symbols<'a>),
+    /// [`Sequences::width`] numbers per step, row after row. NaN is a missing number.
+    Numbers(Cow<'a, [f64]>),
+}
+
+/// One or more sequences of observations, none of them empty.
+///
+/// ```
+/// use spalier::Sequences;
+///
+/// let rolls = Sequences::symbols(vec![0_u8, 5, 5, 2, 1])?.with_lengths([3, 2])?;
+/// assert_eq!((rolls.count(), rolls.steps()), (2, 5));
+/// assert_eq!(rolls.locate(4), (1, 1));
+/// # Ok::<(), spalier::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sequences<'a> {
+    values: Values<'a>,
+    width: usize,
+    /// Where each sequence starts, then where the last one ends.
+    bounds: Vec<usize>,
+    longest: usize,
+}
+
+impl<'a> Sequences<'a> {
+    /// One sequence of symbols.
+    ///
+    /// # Errors
+    /// If there are none.
+    pub fn symbols(symbols: impl Into<Symbols<'a>>) -> Result<Self> {
+        let symbols = symbols.into();
+        let steps = with_codes!(&symbols, codes => codes.len());
+        Self::single(Values::Symbols(symbols), 1, steps)
+    }
+
+    /// One sequence with `width` numbers per step, row after row. NaN is a missing number.
+    ///
+    /// # Errors
+    /// If there are none, or they do not fill whole rows.
+    pub fn numbers(numbers: impl Into<Cow<'a, [f64]>>, width: usize) -> Result<Self> {
+        let numbers = numbers.into();
+        let count = numbers.len();
+        if !count.is_multiple_of(width) {
+            return Err(Error::Shape(format!(
+                "{count} numbers do not fill rows of {width}"
+            )));
+        }
+        Self::single(Values::Numbers(numbers), width, count / width.max(1))
+    }
+
+    fn single(values: Values<'a>, width: usize, steps: usize) -> Result<Self> {
+        if steps == 0 {
+            return Err(Error::NoData);
+        }
+        Ok(Self {
+            values,
+            width,
+            bounds: vec![0, steps],
+            longest: steps,
+        })
+    }
+
+    /// Cuts the observations into sequences of the given lengths.
+    ///
+    /// # Errors
+    /// If a length is 0, or they do not add up to the number of steps.
+    pub fn with_lengths(mut self, lengths: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let (steps, lengths) = (self.steps(), lengths.into_iter());
+        self.bounds.truncate(1);
+        self.bounds.reserve(lengths.size_hint().0.min(steps));
+        self.longest = 0;
+        let mut end = 0_usize;
+        for (sequence, length) in lengths.enumerate() {
+            if length == 0 {
+                return Err(Error::Shape(format!(
+                    "lengths: sequence {sequence} has length 0"
+                )));
+            }
+            end = end.saturating_add(length);
+            self.bounds.push(end);
+            self.longest = self.longest.max(length);
+        }
+        if end != steps {
+            let problem = format!("lengths add up to {end}, but there are {steps} observations");
+            return Err(Error::Shape(problem));
+        }
+        Ok(self)
+    }
+
+    /// The observations themselves.
+    pub fn values(&self) -> &Values<'a> {
+        &self.values
+    }
+
+    /// The number of columns; 1 for symbols.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The number of sequences.
+    pub fn count(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    /// The number of steps in all sequences together.
+    pub fn steps(&self) -> usize {
+        self.bounds[self.count()]
+    }
+
+    /// The number of steps that are not wholly missing.
+    pub fn observed_steps(&self) -> usize {
+        match &self.values {
+            Values::Symbols(symbols) => {
+                with_codes!(symbols, codes => codes.iter().filter(|c| !c.is_missing()).count())
+            }
+            Values::Numbers(numbers) if self.width == 1 => {
+                numbers.iter().filter(|x| !x.is_nan()).count()
+            }
+            Values::Numbers(numbers) => {
+                let rows = numbers.chunks_exact(self.width);
+                rows.filter(|row| row.iter().any(|x| !x.is_nan())).count()
+            }
+        }
+    }
+
+    /// The steps of one sequence.
+    pub fn range(&self, sequence: usize) -> Range<usize> {
+        self.bounds[sequence]..self.bounds[sequence + 1]
+    }
+
+    /// The steps of each sequence.
+    pub fn ranges(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + '_ {
+        self.bounds.windows(2).map(|pair| pair[0]..pair[1])
+    }
+
+    /// The sequence that holds `step`, and the step's place in it.
+    pub fn locate(&self, step: usize) -> (usize, usize) {
+        let sequence = self.bounds.partition_point(|&start| start <= step) - 1;
+        (sequence, step - self.bounds[sequence])
+    }
+
+    /// One sequence alone, borrowed.
+    pub fn sequence(&self, sequence: usize) -> Sequences<'_> {
+        let Range { start, end } = self.range(sequence);
+        let values = match &self.values {
+            Values::Symbols(symbols) => {
+                Values::Symbols(with_codes!(symbols, codes => codes[start..end].into()))
+            }
+            Values::Numbers(numbers) => {
+                Values::Numbers(numbers[start * self.width..end * self.width].into())
+            }
+        };
+        Sequences {
+            values,
+            width: self.width,
+            bounds: vec![0, end - start],
+            longest: end - start,
+        }
+    }
+
+    /// Copies one step into `row`, with symbols as numbers and missing values as NaN.
+    pub fn read_row(&self, step: usize, row: &mut [f64]) {
+        match &self.values {
+            Values::Symbols(symbols) => {
+                row[0] = with_codes!(symbols, codes => codes[step].number())
+            }
+            Values::Numbers(numbers) => {
+                row.copy_from_slice(&numbers[step * self.width..][..self.width]);
+            }
+        }
+    }
+
+    pub(crate) fn bounds(&self) -> &[usize] {
+        &self.bounds
+    }
+
+    pub(crate) fn longest(&self) -> usize {
+        self.longest
+    }
+}

@@ -1,0 +1,277 @@
+//! A few dozen steps of data, column by column, as emissions see them.
+
+use std::ops::Range;
+
+use crate::Sequences;
+use crate::data::{Code, Values, with_codes};
+use crate::simd::*;
+
+/// Sixteen consecutive steps of one column: what a density kernel keeps in registers.
+pub(crate) type Tile = [Quad; 4];
+
+/// Columns of numbers, all of one length.
+#[derive(Debug, Default)]
+pub struct Columns {
+    quads: Quads,
+    steps: usize,
+    /// Quads per column. Columns are padded to whole tiles.
+    stride: usize,
+}
+
+impl Columns {
+    /// Sets the shape. The contents are arbitrary until they are written.
+    pub fn reset(&mut self, columns: usize, steps: usize) {
+        (self.steps, self.stride) = (steps, 4 * steps.div_ceil(16));
+        self.quads.reset(columns * self.stride);
+    }
+
+    /// One column.
+    #[inline(always)]
+    pub fn column(&self, index: usize) -> &[f64] {
+        &self.quads(index).as_flattened()[..self.steps]
+    }
+
+    /// One column, to be written.
+    #[inline(always)]
+    pub fn column_mut(&mut self, index: usize) -> &mut [f64] {
+        let steps = self.steps;
+        &mut self.quads_mut(index).as_flattened_mut()[..steps]
+    }
+
+    /// One column with its padding.
+    #[inline(always)]
+    pub(crate) fn quads(&self, index: usize) -> &[Quad] {
+        &self.quads[index * self.stride..][..self.stride]
+    }
+
+    #[inline(always)]
+    pub(crate) fn quads_mut(&mut self, index: usize) -> &mut [Quad] {
+        &mut self.quads[index * self.stride..][..self.stride]
+    }
+
+    /// All columns, one after another, each of [`Columns::stride`] quads.
+    #[inline(always)]
+    pub(crate) fn all(&self) -> &[Quad] {
+        &self.quads
+    }
+
+    #[inline(always)]
+    pub(crate) fn all_mut(&mut self) -> &mut [Quad] {
+        &mut self.quads
+    }
+
+    #[inline(always)]
+    pub(crate) fn stride(&self) -> usize {
+        self.stride
+    }
+
+    pub(crate) fn steps(&self) -> usize {
+        self.steps
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.quads.bytes()
+    }
+}
+
+/// Consecutive observations, with symbols as numbers.
+#[derive(Debug)]
+pub struct Block {
+    pub(crate) data: Columns,
+    /// Free for an emission's own use. What [`log_densities`](crate::Emission::log_densities)
+    /// leaves here is still there for [`accumulate`](crate::Emission::accumulate).
+    pub notes: Columns,
+    /// The wholly missing steps. They hold a copy of another step, and the engine ignores them.
+    absent: Vec<usize>,
+    complete: bool,
+    pub(crate) level: Level,
+}
+
+impl Default for Block {
+    fn default() -> Self {
+        let (data, notes) = Default::default();
+        Self {
+            data,
+            notes,
+            absent: Vec::new(),
+            complete: true,
+            level: Level::baseline(),
+        }
+    }
+}
+
+impl Block {
+    /// The number of steps.
+    pub fn steps(&self) -> usize {
+        self.data.steps
+    }
+
+    /// One column of the observations. NaN is a missing value in a step that has others.
+    pub fn column(&self, index: usize) -> &[f64] {
+        self.data.column(index)
+    }
+
+    /// Whether no column holds NaN.
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    pub(crate) fn absent(&self) -> &[usize] {
+        &self.absent
+    }
+
+    pub(crate) fn is_all_absent(&self) -> bool {
+        self.absent.len() == self.steps()
+    }
+
+    /// Takes the given steps of the data, last first if `reversed`.
+    pub(crate) fn load(
+        &mut self,
+        level: Level,
+        data: &Sequences<'_>,
+        steps: Range<usize>,
+        reversed: bool,
+    ) {
+        let (width, count) = (data.width(), steps.len());
+        self.level = level;
+        self.data.reset(width, count);
+        self.absent.clear();
+        match data.values() {
+            Values::Numbers(numbers) => {
+                let rows = &numbers[steps.start * width..steps.end * width];
+                self.complete =
+                    dispatch!(level, simd => to_columns(simd, rows, width, &mut self.data));
+            }
+            Values::Symbols(symbols) => {
+                let column = self.data.column_mut(0);
+                with_codes!(symbols, codes => for (x, code) in column.iter_mut().zip(&codes[steps]) {
+                    *x = code.number();
+                });
+                self.complete = !column.iter().any(|x| x.is_nan());
+            }
+        }
+        if reversed {
+            (0..width).for_each(|column| self.data.column_mut(column).reverse());
+        }
+        if !self.complete {
+            self.set_absent_steps_aside(width);
+        }
+        if !count.is_multiple_of(16) {
+            // Kernels run over the padding too, so it must hold a harmless value.
+            for column in 0..width {
+                let padded = self.data.quads_mut(column).as_flattened_mut();
+                let first = padded[0];
+                padded[count..].fill(first);
+            }
+        }
+    }
+
+    fn set_absent_steps_aside(&mut self, width: usize) {
+        self.absent.extend(0..self.steps());
+        for column in 0..width {
+            let (column, mut kept) = (self.data.column(column), 0);
+            // Without a branch: gaps come at random.
+            for index in 0..self.absent.len() {
+                self.absent[kept] = self.absent[index];
+                kept += usize::from(column[self.absent[index]].is_nan());
+            }
+            self.absent.truncate(kept);
+        }
+        if self.is_all_absent() {
+            return;
+        }
+        let observed = self
+            .absent
+            .iter()
+            .zip(0..)
+            .take_while(|&(&step, index)| step == index)
+            .count();
+        self.complete = true;
+        for column in 0..width {
+            let column = self.data.column_mut(column);
+            for &step in &self.absent {
+                column[step] = column[observed];
+            }
+            self.complete &= !column.iter().fold(false, |any, x| any | x.is_nan());
+        }
+    }
+}
+
+/// Transposes `rows`, and says whether they are free of NaN.
+#[simd]
+fn to_columns<S: Simd>(simd: S, rows: &[f64], width: usize, columns: &mut Columns) -> bool {
+    let (stride, out) = (columns.stride, columns.all_mut());
+    if width == 1 {
+        out.as_flattened_mut()[..rows.len()].copy_from_slice(rows);
+    } else {
+        let whole = if width < 4 {
+            0
+        } else {
+            rows.len() / (4 * width)
+        };
+        for first in (0..width).step_by(4) {
+            // The last four columns may overlap the ones before.
+            let first = first.min(width.saturating_sub(4));
+            for (quad, four) in rows.chunks_exact(4 * width).take(whole).enumerate() {
+                let mut vectors = [splat(simd, 0.0); 4];
+                for (row, vector) in vectors.iter_mut().enumerate() {
+                    *vector = f64x4::from_slice(simd, &four[row * width + first..][..4]);
+                }
+                for (column, vector) in transpose(vectors).into_iter().enumerate() {
+                    out[(first + column) * stride + quad] = vector.to_array();
+                }
+            }
+        }
+        for (column, out) in out.chunks_exact_mut(stride).enumerate() {
+            let rest = rows[4 * whole * width..].chunks_exact(width);
+            for (x, row) in out.as_flattened_mut()[4 * whole..].iter_mut().zip(rest) {
+                *x = row[column];
+            }
+        }
+    }
+    let (quads, rest) = rows.as_chunks::<4>();
+    let mut any = splat(simd, 0.0).is_nan();
+    for quad in quads {
+        any |= load(simd, quad).is_nan();
+    }
+    !any.any_true() && !rest.iter().any(|x| x.is_nan())
+}
+
+/// `Σ a·b` over two columns.
+#[inline(always)]
+pub(crate) fn dot<S: Simd>(simd: S, a: &[Quad], b: &[Quad]) -> f64 {
+    let mut sums = [splat(simd, 0.0); 4];
+    for (a, b) in tiles(a).iter().zip(tiles(b)) {
+        for i in 0..4 {
+            sums[i] = load(simd, &a[i]).mul_add(load(simd, &b[i]), sums[i]);
+        }
+    }
+    total(sums)
+}
+
+/// The sum of a column.
+#[inline(always)]
+pub(crate) fn sum<S: Simd>(simd: S, column: &[Quad]) -> f64 {
+    let mut sums = [splat(simd, 0.0); 4];
+    for tile in tiles(column) {
+        for i in 0..4 {
+            sums[i] += load(simd, &tile[i]);
+        }
+    }
+    total(sums)
+}
+
+#[inline(always)]
+pub(crate) fn total<S: Simd>([a, b, c, d]: [f64x4<S>; 4]) -> f64 {
+    ((a + b) + (c + d)).reduce_sum()
+}
+
+#[inline(always)]
+pub(crate) fn tiles(column: &[Quad]) -> &[Tile] {
+    column.as_chunks().0
+}
+
+#[inline(always)]
+pub(crate) fn tiles_mut(column: &mut [Quad]) -> &mut [Tile] {
+    column.as_chunks_mut().0
+}

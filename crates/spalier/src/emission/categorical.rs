@@ -1,0 +1,159 @@
+//! One symbol per step, from a fixed alphabet.
+
+use std::sync::{Arc, OnceLock};
+
+use ndarray::{Array2, ArrayView2};
+use rand::Rng;
+
+use super::{Block, Columns, Emission, draw, running_sums};
+use crate::train::{dirichlet_log_density, reestimate_rows};
+use crate::{Frozen, Priors, Result, check};
+
+/// State `k` emits symbol `m` with probability `probs[[k, m]]`.
+#[derive(Debug, Clone)]
+pub struct Categorical {
+    probs: Array2<f64>,
+    symbols: Option<Arc<[String]>>,
+    running_sums: OnceLock<Vec<f64>>,
+}
+
+impl Categorical {
+    /// Takes one row of probabilities per state.
+    ///
+    /// # Errors
+    /// If a row is not a distribution.
+    pub fn new(probs: Array2<f64>) -> Result<Self> {
+        Ok(Self::unchecked(check::distributions("probs", probs)?, None))
+    }
+
+    fn unchecked(probs: Array2<f64>, symbols: Option<Arc<[String]>>) -> Self {
+        Self {
+            probs,
+            symbols,
+            running_sums: OnceLock::new(),
+        }
+    }
+
+    /// Names the symbols.
+    ///
+    /// # Errors
+    /// Unless there is one name per column of `probs`, all different.
+    pub fn with_symbols(self, symbols: Vec<String>) -> Result<Self> {
+        check::names("symbols", &symbols, self.symbol_count())?;
+        Ok(Self {
+            symbols: Some(symbols.into()),
+            ..self
+        })
+    }
+
+    /// The probabilities, K×M.
+    pub fn probs(&self) -> ArrayView2<'_, f64> {
+        self.probs.view()
+    }
+
+    /// The size of the alphabet.
+    pub fn symbol_count(&self) -> usize {
+        self.probs.ncols()
+    }
+
+    /// The symbols' names; "0", "1", "2" and so on if they were given none.
+    pub fn symbols(&self) -> Vec<String> {
+        check::names_or_numbers(self.symbols.as_deref(), self.symbol_count())
+    }
+
+    /// The symbols' names, if they were given any.
+    pub fn symbol_names(&self) -> Option<&[String]> {
+        self.symbols.as_deref()
+    }
+
+    /// The statistics hold one row of states per symbol, padded like the engine's rows so that it
+    /// can add posteriors to them directly, and a last row that takes the missing steps.
+    fn row_len(&self) -> usize {
+        self.states().next_multiple_of(4)
+    }
+
+    fn index(&self, value: f64) -> Option<usize> {
+        (0.0..self.symbol_count() as f64)
+            .contains(&value)
+            .then_some(value as usize)
+    }
+}
+
+impl Emission for Categorical {
+    fn family(&self) -> &str {
+        "categorical"
+    }
+
+    fn states(&self) -> usize {
+        self.probs.nrows()
+    }
+
+    fn width(&self) -> usize {
+        1
+    }
+
+    fn parameter_count(&self, frozen: &Frozen) -> usize {
+        let positive = check::entries(&self.probs)
+            .iter()
+            .filter(|&&p| p > 0.0)
+            .count();
+        frozen.count("probs", positive - self.states())
+    }
+
+    fn log_densities(&self, block: &mut Block, logs: &mut Columns) {
+        for (state, probs) in check::rows_of(&self.probs).enumerate() {
+            for (log, &value) in logs.column_mut(state).iter_mut().zip(block.column(0)) {
+                *log = self
+                    .index(value)
+                    .map_or(f64::NEG_INFINITY, |symbol| probs[symbol].ln());
+            }
+        }
+    }
+
+    fn check(&self, _: usize, value: f64) -> Result<(), String> {
+        let last = self.symbol_count() - 1;
+        let unknown = || format!("symbol {value} is unknown: the model's symbols are 0 to {last}");
+        self.index(value).map(drop).ok_or_else(unknown)
+    }
+
+    fn sample(&self, state: usize, rng: &mut dyn Rng, row: &mut [f64]) -> Result<()> {
+        let count = self.symbol_count();
+        let sums = self
+            .running_sums
+            .get_or_init(|| running_sums(check::entries(&self.probs), count));
+        row[0] = draw(&sums[state * count..][..count], rng) as f64;
+        Ok(())
+    }
+
+    fn statistics_len(&self) -> usize {
+        (self.symbol_count() + 1) * self.row_len()
+    }
+
+    fn accumulate(&self, block: &mut Block, weights: &Columns, statistics: &mut [f64]) {
+        for state in 0..self.states() {
+            for (weight, &value) in weights.column(state).iter().zip(block.column(0)) {
+                let symbol = self.index(value).unwrap_or(self.symbol_count());
+                statistics[symbol * self.row_len() + state] += weight;
+            }
+        }
+    }
+
+    fn updated(
+        &self,
+        counts: &[f64],
+        priors: &Priors,
+        frozen: &Frozen,
+    ) -> Result<Arc<dyn Emission>> {
+        if frozen.contains("probs") {
+            return Ok(Arc::new(self.clone()));
+        }
+        let row_len = self.row_len();
+        let count = |state, symbol| counts[symbol * row_len + state];
+        let probs = reestimate_rows("probs", &self.probs, &priors.probs, count)?;
+        Ok(Arc::new(Self::unchecked(probs, self.symbols.clone())))
+    }
+
+    fn log_prior(&self, priors: &Priors) -> f64 {
+        dirichlet_log_density(&priors.probs, check::entries(&self.probs))
+    }
+}

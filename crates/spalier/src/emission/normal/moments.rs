@@ -1,0 +1,272 @@
+//! Weighted first and second moments that do not cancel.
+//!
+//! Sums are taken about an *anchor* that stays within three standard deviations of the mean, so
+//! they lose at most one digit, and one pass over the data is enough. When a block would pull the
+//! mean further away, the anchor moves first.
+
+use super::{Normals, SCRATCH, Scratch};
+use crate::emission::block::{Columns, dot, sum, tiles, total};
+use crate::simd::*;
+
+/// One distribution's part of the statistics.
+pub(super) struct Moments<'a> {
+    pub weight: &'a mut f64,
+    pub anchor: &'a mut [f64],
+    /// `Σ w (x − anchor)`.
+    pub first: &'a mut [f64],
+    /// `Σ w (x − anchor)(x − anchor)ᵀ`: the diagonal, or a D×D matrix of which the lower half counts.
+    pub second: &'a mut [f64],
+}
+
+impl<'a> Moments<'a> {
+    #[inline(always)]
+    pub fn new(numbers: &'a mut [f64], width: usize) -> Self {
+        let (weight, rest) = numbers
+            .split_first_mut()
+            .expect("moments start with a weight");
+        let (anchor, rest) = rest.split_at_mut(width);
+        let (first, second) = rest.split_at_mut(width);
+        Self {
+            weight,
+            anchor,
+            first,
+            second,
+        }
+    }
+
+    /// Restates the sums about another anchor.
+    pub fn move_to(&mut self, anchor: &[f64]) {
+        let (width, weight) = (anchor.len(), *self.weight);
+        let shift = |d: usize| anchor[d] - self.anchor[d];
+        for (r, c, entry) in entries(width, self.second.len()) {
+            let moved = self.first[r] - weight * shift(r);
+            self.second[entry] -= shift(r) * self.first[c] + moved * shift(c);
+        }
+        for d in 0..width {
+            self.first[d] -= weight * shift(d);
+        }
+        self.anchor.copy_from_slice(anchor);
+    }
+
+    /// Adds sums about the same anchor.
+    #[inline(always)]
+    fn add(&mut self, other: &Moments<'_>) {
+        *self.weight += *other.weight;
+        self.first
+            .iter_mut()
+            .zip(&*other.first)
+            .for_each(|(a, b)| *a += b);
+        self.second
+            .iter_mut()
+            .zip(&*other.second)
+            .for_each(|(a, b)| *a += b);
+    }
+
+    /// Whether the anchor would still be near the mean after [`Moments::add`].
+    #[inline(always)]
+    fn stays_near(&self, other: &Moments<'_>) -> bool {
+        let (width, share) = (self.first.len(), (*self.weight + *other.weight).recip());
+        let stride = if self.second.len() == width {
+            1
+        } else {
+            width + 1
+        };
+        (0..width).fold(true, |near, d| {
+            let first = self.first[d] + other.first[d];
+            near & (first * share * first
+                <= 0.9 * (self.second[d * stride] + other.second[d * stride]))
+        })
+    }
+
+    /// The mean of both, measured from the heavier one's anchor.
+    fn pooled_mean(&self, other: &Moments<'_>) -> Vec<f64> {
+        let (heavy, light) = if *self.weight >= *other.weight {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        let mean = |d: usize| {
+            let pull = heavy.first[d]
+                + light.first[d]
+                + *light.weight * (light.anchor[d] - heavy.anchor[d]);
+            heavy.anchor[d] + pull / (*heavy.weight + *light.weight)
+        };
+        (0..self.first.len()).map(mean).collect()
+    }
+}
+
+/// `(row, column, position)` for the entries that count among `len` second moments.
+pub(super) fn entries(width: usize, len: usize) -> impl Iterator<Item = (usize, usize, usize)> {
+    let diagonal = len == width;
+    (0..width).flat_map(move |r| {
+        (if diagonal { r } else { 0 }..=r)
+            .map(move |c| (r, c, if diagonal { r } else { r * width + c }))
+    })
+}
+
+/// A block of less weight than this is left out, so that dividing by a weight is always safe.
+const WEIGHTLESS: f64 = 1e-280;
+
+impl Normals {
+    pub(super) fn moments_len(&self) -> usize {
+        1 + 2 * self.width + self.covariance_len()
+    }
+
+    pub fn statistics_len(&self) -> usize {
+        self.count() * self.moments_len()
+    }
+
+    /// The weight that one distribution has gathered.
+    pub fn weight(&self, statistics: &[f64], index: usize) -> f64 {
+        statistics[index * self.moments_len()]
+    }
+
+    /// Adds a block, with one column of `weights` per distribution.
+    pub fn accumulate(
+        &self,
+        level: Level,
+        data: &Columns,
+        complete: bool,
+        weights: &Columns,
+        statistics: &mut [f64],
+    ) {
+        SCRATCH.with_borrow_mut(|scratch| {
+            dispatch!(level, simd => accumulate(simd, self, data, complete, weights, statistics, scratch));
+        });
+    }
+
+    pub fn merge(&self, statistics: &mut [f64], other: &[f64]) {
+        let (len, mut other) = (self.moments_len(), other.to_vec());
+        for (ours, theirs) in statistics
+            .chunks_exact_mut(len)
+            .zip(other.chunks_exact_mut(len))
+        {
+            if ours[0] == 0.0 {
+                ours.copy_from_slice(theirs);
+            } else if theirs[0] > 0.0 {
+                let (mut ours, mut theirs) = (
+                    Moments::new(ours, self.width),
+                    Moments::new(theirs, self.width),
+                );
+                let mean = ours.pooled_mean(&theirs);
+                ours.move_to(&mean);
+                theirs.move_to(&mean);
+                ours.add(&theirs);
+            }
+        }
+    }
+}
+
+#[simd]
+fn accumulate<S: Simd>(
+    simd: S,
+    normals: &Normals,
+    data: &Columns,
+    complete: bool,
+    weights: &Columns,
+    statistics: &mut [f64],
+    scratch: &mut Scratch,
+) {
+    let (width, len, gaps) = (
+        normals.width,
+        normals.moments_len(),
+        normals.find_gaps(data, complete),
+    );
+    scratch.numbers.clear();
+    scratch.numbers.resize(len, 0.0);
+    scratch.deviations.reset(width + 1, data.steps());
+    let mut block = Moments::new(&mut scratch.numbers, width);
+    for (index, numbers) in statistics.chunks_exact_mut(len).enumerate() {
+        let (mut all, weights) = (Moments::new(numbers, width), weights.quads(index));
+        *block.weight = sum(simd, weights);
+        if *block.weight < WEIGHTLESS {
+            continue;
+        }
+        if *all.weight == 0.0 {
+            all.anchor.copy_from_slice(normals.mean(index));
+        }
+        if !complete {
+            normals.fill_gaps(
+                simd,
+                index,
+                data,
+                &gaps,
+                &mut scratch.filled,
+                scratch.deviations.quads_mut(0),
+            );
+        }
+        let columns = if complete { data } else { &scratch.filled };
+        // Each move gains about sixteen digits, so more are needed only for tied values.
+        for moves_left in (0..4).rev() {
+            block.anchor.copy_from_slice(all.anchor);
+            if block.second.len() == width {
+                diagonal_sums(simd, columns, weights, &mut block);
+            } else {
+                full_sums(simd, columns, weights, &mut block, &mut scratch.deviations);
+            }
+            if moves_left == 0 || all.stays_near(&block) {
+                break;
+            }
+            let mean = all.pooled_mean(&block);
+            all.move_to(&mean);
+        }
+        all.add(&block);
+        if !complete {
+            normals.add_gap_scatter(index, data, &gaps, weights.as_flattened(), all.second);
+        }
+    }
+}
+
+#[inline(always)]
+fn diagonal_sums<S: Simd>(simd: S, data: &Columns, weights: &[Quad], block: &mut Moments<'_>) {
+    let sums = block.first.iter_mut().zip(&mut *block.second);
+    for ((column, &anchor), (first, second)) in data
+        .all()
+        .chunks_exact(data.stride())
+        .zip(&*block.anchor)
+        .zip(sums)
+    {
+        let (mut firsts, mut seconds) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
+        for (x, weight) in tiles(column).iter().zip(tiles(weights)) {
+            for i in 0..4 {
+                let deviation = load(simd, &x[i]) - anchor;
+                let weighted = deviation * load(simd, &weight[i]);
+                firsts[i] += weighted;
+                seconds[i] = weighted.mul_add(deviation, seconds[i]);
+            }
+        }
+        (*first, *second) = (total(firsts), total(seconds));
+    }
+}
+
+#[inline(always)]
+fn full_sums<S: Simd>(
+    simd: S,
+    data: &Columns,
+    weights: &[Quad],
+    block: &mut Moments<'_>,
+    scratch: &mut Columns,
+) {
+    let (width, stride) = (block.anchor.len(), data.stride());
+    let (weighted, deviations) = scratch.all_mut().split_at_mut(stride);
+    for r in 0..width {
+        let (anchor, outputs) = (
+            block.anchor[r],
+            deviations[r * stride..].iter_mut().zip(&mut *weighted),
+        );
+        for ((x, weight), (deviation, weighted)) in data.quads(r).iter().zip(weights).zip(outputs) {
+            let difference = load(simd, x) - anchor;
+            (*deviation, *weighted) = (
+                difference.to_array(),
+                (difference * load(simd, weight)).to_array(),
+            );
+        }
+        block.first[r] = sum(simd, weighted);
+        for (second, other) in block.second[r * width..][..=r]
+            .iter_mut()
+            .zip(deviations.chunks_exact(stride))
+        {
+            *second = dot(simd, weighted, other);
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! The forward recurrence, over steps at which no lane starts or ends:
+//! `row[t] = prior[t] ⊗ weights[t]`, then `prior[t + 1] = row[t]` moved along the arcs.
+
+use super::arithmetic::{Arithmetic, TRUSTED, UNIT};
+use super::moves::{Dense, Grouped, Moves};
+use crate::simd::*;
+
+/// Runs that advance together. Eight hide the latency of a step even with two states.
+pub(super) const LANES: usize = 8;
+
+/// Steps between rescalings, a power of two.
+pub(super) const RESCALE_EVERY: usize = 16;
+
+/// Some steps of a sweep. A step holds one row per lane.
+pub(super) struct Span<'a> {
+    /// One step longer than `rows`.
+    pub priors: &'a mut [Quad],
+    /// The emission weights on the way in.
+    pub rows: &'a mut [Quad],
+    pub steps: std::ops::Range<usize>,
+    pub step_len: usize,
+    /// How many of the first lanes move.
+    pub lanes: usize,
+    pub rescale_every: usize,
+    /// Per lane, what rescaling has taken out.
+    pub scales: &'a mut [f64; LANES],
+    /// Per state, the lowest scaled prior so far.
+    pub lowest: &'a mut [Quad],
+}
+
+/// Evaluates `$body` with `$n` as the constant that suits a dense chain.
+macro_rules! with_size {
+    ($states:expr, $n:ident => $body:expr) => {
+        match $states {
+            ..=2 => {
+                const $n: usize = 2;
+                $body
+            }
+            3..=4 => {
+                const $n: usize = 4;
+                $body
+            }
+            5..=8 => {
+                const $n: usize = 8;
+                $body
+            }
+            _ => {
+                const $n: usize = 0;
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_size;
+
+pub(super) fn advance(level: Level, arithmetic: Arithmetic, moves: &Moves, span: Span<'_>) {
+    dispatch!(level, simd => match (moves, arithmetic) {
+        (Moves::Dense(dense), Arithmetic::Best) => with_size!(dense.states(), N => by_matrix::<_, true, N>(simd, dense, span)),
+        (Moves::Dense(dense), _) => with_size!(dense.states(), N => by_matrix::<_, false, N>(simd, dense, span)),
+        (Moves::Grouped(grouped), _) => by_arcs(simd, grouped, arithmetic, span),
+    });
+}
+
+#[simd]
+fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, span: Span<'_>) {
+    let arithmetic = if BEST {
+        Arithmetic::Best
+    } else {
+        Arithmetic::Scaled
+    };
+    let (matrix, quads) = (dense.matrix::<N>(), dense.quads::<N>());
+    // With few states, looping over lanes costs as much as the step, unless their number is known.
+    match span.lanes {
+        LANES if N > 0 => span.run(
+            simd,
+            arithmetic,
+            quads,
+            LANES,
+            #[inline(always)]
+            |rows, out| matrix.apply::<S, BEST>(simd, LANES, rows, out),
+        ),
+        1 if N > 0 => span.run(
+            simd,
+            arithmetic,
+            quads,
+            1,
+            #[inline(always)]
+            |rows, out| matrix.apply::<S, BEST>(simd, 1, rows, out),
+        ),
+        lanes => span.run(
+            simd,
+            arithmetic,
+            quads,
+            lanes,
+            #[inline(always)]
+            |rows, out| matrix.apply::<S, BEST>(simd, lanes, rows, out),
+        ),
+    }
+}
+
+#[simd]
+fn by_arcs<S: Simd>(simd: S, grouped: &Grouped, arithmetic: Arithmetic, span: Span<'_>) {
+    let (quads, lanes) = (grouped.quads(), span.lanes);
+    let row_len = arithmetic.row_len(quads);
+    span.run(
+        simd,
+        arithmetic,
+        quads,
+        lanes,
+        #[inline(always)]
+        |rows, out| {
+            for lane in 0..lanes {
+                let (row, out) = (
+                    &rows[lane * row_len..][..row_len],
+                    &mut out[lane * row_len..][..row_len],
+                );
+                match arithmetic {
+                    Arithmetic::Scaled => grouped.apply::<S, false>(simd, row, out),
+                    Arithmetic::Wide => grouped.apply_wide(simd, row, out),
+                    Arithmetic::Best => grouped.apply::<S, true>(simd, row, out),
+                }
+            }
+        },
+    );
+}
+
+impl Span<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(
+        self,
+        simd: S,
+        arithmetic: Arithmetic,
+        quads: usize,
+        lanes: usize,
+        apply: impl Fn(&[Quad], &mut [Quad]),
+    ) {
+        let (row_len, lowest) = (arithmetic.row_len(quads), &mut self.lowest[..quads]);
+        let (mut priors, mut rows_left, used) = (self.priors, self.rows, lanes * row_len);
+        for step in self.steps {
+            let (prior, rows);
+            (prior, priors) = priors.split_at_mut(self.step_len);
+            (rows, rows_left) = rows_left.split_at_mut(self.step_len);
+            let (prior, rows, next) = (&prior[..used], &mut rows[..used], &mut priors[..used]);
+            weigh(simd, arithmetic, quads, lanes, prior, rows);
+            if (step + 1) & (self.rescale_every - 1) == 0 {
+                for (lane, scale) in self.scales[..lanes].iter_mut().enumerate() {
+                    *scale += rescale(
+                        simd,
+                        arithmetic,
+                        &prior[lane * row_len..][..row_len],
+                        &mut rows[lane * row_len..][..row_len],
+                    );
+                }
+            }
+            apply(rows, next);
+            if arithmetic == Arithmetic::Scaled {
+                for (quad, lowest) in lowest.iter_mut().enumerate() {
+                    let mut least = load(simd, &next[quad]);
+                    for lane in 1..lanes {
+                        least = least.min(load(simd, &next[lane * quads + quad]));
+                    }
+                    *lowest = least.min(load(simd, lowest)).to_array();
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn weigh<S: Simd>(
+    simd: S,
+    arithmetic: Arithmetic,
+    quads: usize,
+    lanes: usize,
+    priors: &[Quad],
+    rows: &mut [Quad],
+) {
+    match arithmetic {
+        Arithmetic::Scaled => multiply(simd, rows, priors),
+        Arithmetic::Best => add(simd, rows, priors),
+        Arithmetic::Wide => {
+            for lane in 0..lanes {
+                let (mantissas, exponents) =
+                    rows[2 * lane * quads..][..2 * quads].split_at_mut(quads);
+                let prior = priors[2 * lane * quads..][..2 * quads].split_at(quads);
+                multiply(simd, mantissas, prior.0);
+                add(simd, exponents, prior.1);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn multiply<S: Simd>(simd: S, row: &mut [Quad], other: &[Quad]) {
+    for (x, y) in row.iter_mut().zip(other) {
+        *x = (load(simd, x) * load(simd, y)).to_array();
+    }
+}
+
+#[inline(always)]
+pub(super) fn add<S: Simd>(simd: S, row: &mut [Quad], other: &[Quad]) {
+    for (x, y) in row.iter_mut().zip(other) {
+        *x = (load(simd, x) + load(simd, y)).to_array();
+    }
+}
+
+/// Brings a row back into range, and returns what was taken out of it.
+#[inline(always)]
+fn rescale<S: Simd>(simd: S, arithmetic: Arithmetic, prior: &[Quad], row: &mut [Quad]) -> f64 {
+    if arithmetic == Arithmetic::Scaled {
+        // By the prior, because the row's own size would magnify the weights that were dropped.
+        // A power of two, so that nothing is rounded.
+        let top = row_max(simd, prior);
+        let exponent = (if top > TRUSTED { top } else { TRUSTED }.to_bits() >> 52) as i32
+            - (UNIT.to_bits() >> 52) as i32;
+        for x in row {
+            *x = (load(simd, x) * two_to(-exponent)).to_array();
+        }
+        return exponent.into();
+    }
+    let (mantissas, exponents) = row.split_at_mut(if arithmetic == Arithmetic::Wide {
+        row.len() / 2
+    } else {
+        0
+    });
+    let top = row_max(simd, exponents);
+    let top = if top == f64::NEG_INFINITY { 0.0 } else { top };
+    for x in &mut *exponents {
+        *x = (load(simd, x) - top).to_array();
+    }
+    for (mantissa, exponent) in mantissas.iter_mut().zip(exponents) {
+        let (reduced, carry) = split_mantissa(simd, load(simd, mantissa));
+        (*mantissa, *exponent) = (
+            reduced.to_array(),
+            (load(simd, exponent) + carry).to_array(),
+        );
+    }
+    top
+}
+
+/// Whether every weight in the first `row_len` quads of each step is trusted or zero.
+#[simd]
+pub(super) fn trusted_or_zero<S: Simd>(
+    simd: S,
+    steps: &[Quad],
+    count: usize,
+    step_len: usize,
+    row_len: usize,
+) -> bool {
+    let mut doubtful = splat(simd, 0.0).is_nan();
+    for step in 0..count {
+        for quad in &steps[step * step_len..][..row_len] {
+            doubtful |= load(simd, quad).simd_lt(TRUSTED) & load(simd, quad).simd_gt(0.0);
+        }
+    }
+    !doubtful.any_true()
+}

@@ -1,0 +1,70 @@
+//! One step along a chain's arcs.
+
+mod dense;
+mod grouped;
+
+pub(super) use dense::{Dense, best_sum};
+pub(super) use grouped::Grouped;
+
+use super::arithmetic::Arithmetic;
+use crate::Chain;
+use crate::simd::*;
+
+pub(super) enum Moves {
+    Dense(Dense),
+    Grouped(Grouped),
+}
+
+impl Moves {
+    pub fn dense(
+        states: usize,
+        arcs: impl Iterator<Item = (usize, usize, f64)>,
+        arithmetic: Arithmetic,
+    ) -> Self {
+        Self::Dense(Dense::new(states, arcs, arithmetic))
+    }
+
+    pub fn grouped(
+        states: usize,
+        arcs: impl Iterator<Item = (usize, usize, f64)>,
+        arithmetic: Arithmetic,
+    ) -> Self {
+        Self::Grouped(Grouped::new(states, arcs, arithmetic))
+    }
+
+    /// How many quads it takes to count these moves.
+    pub fn counts_len(&self) -> usize {
+        match self {
+            Self::Dense(dense) => dense.counts_len(),
+            Self::Grouped(grouped) => grouped.counts_len(),
+        }
+    }
+
+    /// Adds `counts` to `arcs`, which is in the chain's order.
+    pub fn add_counts(&self, chain: &Chain, counts: &[Quad], arcs: &mut [f64]) {
+        match self {
+            Self::Dense(_) => Dense::add_counts(chain, counts, arcs),
+            Self::Grouped(grouped) => grouped.add_counts(counts, arcs),
+        }
+    }
+}
+
+/// The sum of no terms, or the best of none.
+#[inline(always)]
+fn nothing<S: Simd, const BEST: bool>(simd: S) -> f64x4<S> {
+    splat(simd, if BEST { f64::NEG_INFINITY } else { 0.0 })
+}
+
+/// Adds the weight that arrives along an arc, or keeps it if it is the best so far.
+#[inline(always)]
+fn gather<S: Simd, const BEST: bool>(
+    so_far: f64x4<S>,
+    source: f64x4<S>,
+    arc: f64x4<S>,
+) -> f64x4<S> {
+    if BEST {
+        so_far.max(source + arc)
+    } else {
+        source.mul_add(arc, so_far)
+    }
+}

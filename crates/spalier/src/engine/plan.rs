@@ -1,0 +1,126 @@
+//! A model in the forms that sweeps need. Each form is built when it is first used.
+
+use std::sync::{Arc, OnceLock};
+
+use super::arithmetic::{Arithmetic, TRUSTED};
+use super::moves::Moves;
+use super::weights::Table;
+use crate::simd::Quad;
+use crate::{Categorical, Chain, Emission};
+
+pub(crate) struct Plan {
+    pub chain: Chain,
+    pub emission: Arc<dyn Emission>,
+    /// How many quads hold one number per state.
+    pub(super) quads: usize,
+    /// By direction, then arithmetic.
+    courses: [[OnceLock<Box<Course>>; 3]; 2],
+    tables: [OnceLock<Table>; 3],
+}
+
+/// A chain, walked in one direction in one arithmetic.
+pub(super) struct Course {
+    pub moves: Moves,
+    /// The weights of a sequence's first state.
+    pub opening: Vec<Quad>,
+    /// The weights of its last state.
+    pub closing: Vec<Quad>,
+    pub smallest_opening: f64,
+    pub smallest_move: f64,
+    /// What a scaled prior must not fall below: 0 for states that no move can enter.
+    pub floors: Vec<Quad>,
+}
+
+impl Plan {
+    pub fn new(chain: Chain, emission: Arc<dyn Emission>) -> Self {
+        let quads = chain.states().div_ceil(4);
+        Self {
+            chain,
+            emission,
+            quads,
+            courses: Default::default(),
+            tables: Default::default(),
+        }
+    }
+
+    pub(super) fn states(&self) -> usize {
+        self.chain.states()
+    }
+
+    /// Whether a matrix product beats following the arcs.
+    pub(super) fn is_dense(&self) -> bool {
+        self.states() <= 8
+            || self.chain.arc_count().saturating_mul(5) >= self.states().saturating_pow(2)
+    }
+
+    pub(super) fn categorical(&self) -> Option<&Categorical> {
+        self.emission.downcast_ref()
+    }
+
+    /// Each symbol's row of weights, if the emission is categorical.
+    pub(super) fn table(&self, arithmetic: Arithmetic) -> Option<&Table> {
+        let categorical = self.categorical()?;
+        Some(
+            self.tables[arithmetic as usize]
+                .get_or_init(|| Table::new(categorical, self.quads, arithmetic)),
+        )
+    }
+
+    pub(super) fn course(&self, reversed: bool, arithmetic: Arithmetic) -> &Course {
+        let slot = &self.courses[usize::from(reversed)][arithmetic as usize];
+        slot.get_or_init(|| Box::new(Course::new(self, reversed, arithmetic)))
+    }
+
+    /// The states that may have weight in the middle of a sequence.
+    pub(super) fn live_states(&self, reversed: bool) -> Vec<bool> {
+        if reversed {
+            vec![true; self.states()]
+        } else {
+            self.chain.reachable()
+        }
+    }
+}
+
+impl Course {
+    fn new(plan: &Plan, reversed: bool, arithmetic: Arithmetic) -> Self {
+        let (chain, quads) = (&plan.chain, plan.quads);
+        let arcs = || {
+            chain.arcs().map(move |(from, to, p)| {
+                if reversed {
+                    (to, from, p)
+                } else {
+                    (from, to, p)
+                }
+            })
+        };
+        let moves = if plan.is_dense() && arithmetic != Arithmetic::Wide {
+            Moves::dense(chain.states(), arcs(), arithmetic)
+        } else {
+            Moves::grouped(chain.states(), arcs(), arithmetic)
+        };
+
+        let start = |state: usize| chain.start()[state];
+        let end = |state: usize| chain.end().map_or(1.0, |end| end[state]);
+        let opening =
+            (0..chain.states()).map(|state| if reversed { end(state) } else { start(state) });
+        let closing =
+            (0..chain.states()).map(|state| if reversed { start(state) } else { end(state) });
+
+        let (live, mut floors, mut smallest_move) =
+            (plan.live_states(reversed), vec![[0.0; 4]; quads], 1.0_f64);
+        arcs()
+            .filter(|&(from, _, _)| live[from])
+            .for_each(|(_, to, p)| {
+                floors.as_flattened_mut()[to] = TRUSTED;
+                smallest_move = smallest_move.min(p);
+            });
+        Self {
+            moves,
+            smallest_opening: opening.clone().filter(|&p| p > 0.0).fold(1.0, f64::min),
+            opening: arithmetic.row(quads, opening),
+            closing: arithmetic.row(quads, closing),
+            smallest_move,
+            floors,
+        }
+    }
+}

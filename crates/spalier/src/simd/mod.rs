@@ -1,0 +1,95 @@
+//! Vectors of four `f64`, and the buffers that hold them.
+//!
+//! Everything generic over [`Simd`] must be inlined into a function marked `#[simd]`, or it is
+//! compiled without the vector instructions.
+
+mod math;
+
+use std::ops::{Deref, DerefMut};
+
+pub(crate) use fearless_simd::{Level, dispatch, f64x4, prelude::*};
+pub(crate) use fearless_simd_macros::simd;
+pub(crate) use math::{exp_above, ln, pow2, split_exp, split_mantissa, two_to};
+
+/// Four numbers in memory, as one vector loads them.
+pub(crate) type Quad = [f64; 4];
+
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, quad: &Quad) -> f64x4<S> {
+    f64x4::load_array_ref(simd, quad)
+}
+
+#[inline(always)]
+pub(crate) fn splat<S: Simd>(simd: S, value: f64) -> f64x4<S> {
+    f64x4::splat(simd, value)
+}
+
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>([a, b, c, d]: [f64x4<S>; 4]) -> [f64x4<S>; 4] {
+    let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
+    let ((first, second), (third, fourth)) =
+        (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+    [first, second, third, fourth]
+}
+
+/// The largest of a row's numbers, none of which is NaN.
+#[inline(always)]
+pub(crate) fn row_max<S: Simd>(simd: S, row: &[Quad]) -> f64 {
+    let mut top = load(simd, &row[0]);
+    for quad in &row[1..] {
+        top = top.max(load(simd, quad));
+    }
+    top.reduce_max()
+}
+
+/// A buffer that starts on a cache line, so that no vector straddles two.
+#[derive(Debug, Default)]
+pub(crate) struct Quads {
+    storage: Vec<f64>,
+    offset: usize,
+    len: usize,
+}
+
+impl Quads {
+    pub fn filled(len: usize, value: f64) -> Self {
+        let mut quads = Self::default();
+        quads.reset(len);
+        if value != 0.0 {
+            quads.fill([value; 4]);
+        }
+        quads
+    }
+
+    /// Sets the length. The contents are whatever they were, or zero.
+    pub fn reset(&mut self, len: usize) {
+        const LINE: usize = 8;
+        if self.storage.len() < 4 * len + LINE {
+            self.storage = Vec::new(); // Free first, to keep the peak low.
+            self.storage = vec![0.0; 4 * len + LINE];
+            self.offset = self.storage.as_ptr().align_offset(8 * LINE).min(LINE);
+        }
+        self.len = len;
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.storage.as_slice())
+    }
+}
+
+impl Deref for Quads {
+    type Target = [Quad];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Quad] {
+        self.storage[self.offset..][..4 * self.len].as_chunks().0
+    }
+}
+
+impl DerefMut for Quads {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Quad] {
+        self.storage[self.offset..][..4 * self.len]
+            .as_chunks_mut()
+            .0
+    }
+}
