@@ -1,5 +1,7 @@
 //! The hidden part of a model: where it starts, how it moves and where it stops.
 
+mod stationary;
+
 use ndarray::Array2;
 
 use crate::{Error, Result, check};
