@@ -25,6 +25,8 @@ mod data;
 mod emission;
 mod engine;
 mod error;
+mod file;
+mod fit;
 mod infer;
 mod model;
 mod runtime;
@@ -39,6 +41,7 @@ pub use emission::{
 };
 pub use engine::StateIndex;
 pub use error::{Error, Result, StateName};
+pub use fit::{Family, Fit, Progress, Training};
 pub use infer::{Path, Sample};
 pub use model::Hmm;
 pub use runtime::{Runtime, SimdLevel};

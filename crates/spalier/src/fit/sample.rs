@@ -1,0 +1,123 @@
+//! The part of the data on which starts are made and compared.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView1};
+
+use crate::{Result, Sequences};
+
+/// Long enough to show slow switching, which shuffled single steps would hide.
+const WINDOW: usize = 2048;
+const FEWEST_WINDOWS: usize = 32;
+const STEPS_PER_PARAMETER: usize = 20;
+
+/// Evenly spaced stretches of the data, or all of it if it is small.
+pub(super) struct Sample {
+    /// One row for each step; symbols are numbers, and missing values NaN.
+    pub rows: Array2<f64>,
+    /// The rows of each stretch. No stretch spans two sequences.
+    pub stretches: Vec<Range<usize>>,
+    pub is_everything: bool,
+}
+
+impl Sample {
+    pub fn new(data: &Sequences<'_>, parameters: usize) -> Self {
+        let windows = FEWEST_WINDOWS.max(parameters * STEPS_PER_PARAMETER / WINDOW);
+        // Gaps would leave too little in a sample of the usual size.
+        let windows = windows.saturating_mul(data.steps() / data.observed_steps().max(1));
+        let is_everything = data.steps() / (2 * WINDOW) < windows;
+        let pieces: Vec<Range<usize>> = if is_everything {
+            data.ranges().collect()
+        } else {
+            let spacing = data.steps() / windows;
+            let firsts = (0..windows).map(|index| index * spacing + (spacing - WINDOW) / 2);
+            firsts
+                .flat_map(|first| cut_at_sequence_ends(data, first..first + WINDOW))
+                .collect()
+        };
+        let steps = pieces.iter().map(Range::len).sum();
+        let mut rows = Array2::zeros((steps, data.width()));
+        let (mut row, mut stretches, mut filled) = (vec![0.0; data.width()], Vec::new(), 0);
+        for piece in pieces {
+            stretches.push(filled..filled + piece.len());
+            for step in piece {
+                data.read_row(step, &mut row);
+                rows.row_mut(filled).assign(&ArrayView1::from(&row));
+                filled += 1;
+            }
+        }
+        Self {
+            rows,
+            stretches,
+            is_everything,
+        }
+    }
+
+    pub fn sequences(&self, as_symbols: bool) -> Result<Sequences<'static>> {
+        let values = self.rows.iter().copied();
+        let sequences = if as_symbols {
+            let code = |value: f64| {
+                if value.is_nan() {
+                    u32::MAX
+                } else {
+                    value as u32
+                }
+            };
+            Sequences::symbols(values.map(code).collect::<Vec<_>>())
+        } else {
+            Sequences::numbers(values.collect::<Vec<_>>(), self.rows.ncols())
+        };
+        sequences?.with_lengths(self.stretches.iter().map(Range::len))
+    }
+}
+
+fn cut_at_sequence_ends(data: &Sequences<'_>, window: Range<usize>) -> Vec<Range<usize>> {
+    let (first, last) = (data.locate(window.start).0, data.locate(window.end - 1).0);
+    let overlap = |range: Range<usize>| range.start.max(window.start)..range.end.min(window.end);
+    (first..=last)
+        .map(|index| overlap(data.range(index)))
+        .collect()
+}
+
+/// The count, mean and scatter of the values of one column that are not missing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Moments {
+    pub count: f64,
+    pub mean: f64,
+    pub scatter: f64,
+}
+
+impl Moments {
+    pub fn of_columns(rows: &Array2<f64>) -> Vec<Self> {
+        Self::of_rows(rows, 0..rows.nrows())
+    }
+
+    pub fn of_rows(rows: &Array2<f64>, chosen: impl IntoIterator<Item = usize>) -> Vec<Self> {
+        let mut columns = vec![Self::default(); rows.ncols()];
+        for index in chosen {
+            for (column, &value) in columns.iter_mut().zip(rows.row(index)) {
+                column.add(value);
+            }
+        }
+        columns
+    }
+
+    /// Welford's update, which does not cancel on data far from zero.
+    fn add(&mut self, value: f64) {
+        if !value.is_nan() {
+            let offset = value - self.mean;
+            self.count += 1.0;
+            self.mean += offset / self.count;
+            self.scatter += offset * (value - self.mean);
+        }
+    }
+
+    /// The variance, or 1 for a column that has none, so that it can always serve as a unit.
+    pub fn unit_variance(&self) -> f64 {
+        if self.scatter > 0.0 {
+            self.scatter / self.count
+        } else {
+            1.0
+        }
+    }
+}

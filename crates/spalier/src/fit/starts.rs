@@ -1,0 +1,321 @@
+//! Seeded initial models: guess a state for each step, then estimate from the guess.
+//!
+//! Every estimate is drawn a little towards that of all the data, so that no probability, rate
+//! or variance is zero and an empty group is harmless.
+
+use std::sync::Arc;
+
+use ndarray::{Array2, Array3, ArrayD, Axis};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::Family;
+use super::groups::{self, Labels};
+use super::sample::{Moments, Sample};
+use crate::{
+    Categorical, Chain, Covariance, Emission, Gaussian, GaussianMixture, Hmm, Multinomial, Poisson,
+    Result,
+};
+
+/// How the steps are first shared out among the states.
+#[derive(Clone, Copy)]
+enum Guess {
+    /// k-means++, with this many rounds of refinement.
+    Clusters(usize),
+    /// Quantiles of the local mean of one feature.
+    Level,
+    /// Quantiles of the local distance from the mean: states that differ in variance.
+    Spread,
+    /// Consecutive parts of the data, or of each sequence.
+    Time,
+    /// Each symbol goes to a state of its own choosing.
+    Symbol,
+}
+
+const FOR_NUMBERS: [Guess; 7] = [
+    Guess::Clusters(8),
+    Guess::Level,
+    Guess::Spread,
+    Guess::Time,
+    Guess::Clusters(0),
+    Guess::Level,
+    Guess::Clusters(0),
+];
+const FOR_SYMBOLS: [Guess; 5] = [
+    Guess::Level,
+    Guess::Symbol,
+    Guess::Time,
+    Guess::Level,
+    Guess::Symbol,
+];
+
+pub(super) struct Starts<'a> {
+    states: usize,
+    family: &'a Family,
+    sample: &'a Sample,
+    seed: u64,
+    /// The sample without its units.
+    points: Array2<f64>,
+    pooled: Vec<Moments>,
+}
+
+impl<'a> Starts<'a> {
+    pub fn new(states: usize, family: &'a Family, sample: &'a Sample, seed: u64) -> Self {
+        let mut rows = sample.rows.clone();
+        if *family == Family::Multinomial {
+            for mut row in rows.rows_mut() {
+                row /= row.sum();
+            }
+        }
+        let (points, pooled) = (
+            groups::standardised(&rows),
+            Moments::of_columns(&sample.rows),
+        );
+        Self {
+            states,
+            family,
+            sample,
+            seed,
+            points,
+            pooled,
+        }
+    }
+
+    /// The start with this index, which does not depend on how many others there are.
+    pub fn model(&self, index: usize) -> Result<Hmm> {
+        let rng = &mut ChaCha8Rng::seed_from_u64(self.seed);
+        rng.set_stream(index as u64);
+        let guesses: &[Guess] = match self.family {
+            Family::Categorical { .. } => &FOR_SYMBOLS,
+            _ => &FOR_NUMBERS,
+        };
+        let (guess, round) = (guesses[index % guesses.len()], index / guesses.len());
+        let labels = self.labels(guess, round == 0, rng);
+        let chain = match (guess, (index + round) % 3) {
+            (Guess::Time, _) | (_, 0) => self.counted_chain(&labels),
+            (_, 1) => self.sticky_chain(rng.random_range(0.7..0.98)),
+            _ => self.random_chain(rng),
+        };
+        let start = vec![1.0 / self.states as f64; self.states];
+        let chain = Chain::new(start, normalised(chain))?;
+        Hmm::from_shared(chain, self.emission(&labels, rng)?)
+    }
+
+    /// A plain guess has groups of equal size. Later ones vary more.
+    fn labels(&self, guess: Guess, plain: bool, rng: &mut ChaCha8Rng) -> Labels {
+        let (stretches, steps) = (&self.sample.stretches, self.points.nrows());
+        let share = |_| {
+            if plain {
+                1.0
+            } else {
+                0.1 + rng.random::<f64>().powi(2)
+            }
+        };
+        let shares: Vec<f64> = (0..self.states).map(share).collect();
+        // From single steps to regimes that fill a good part of a sequence.
+        let widest = (steps / stretches.len() / (8 * self.states)).max(1).ilog2() + 1;
+        let radius = (1 << rng.random_range(0..=widest)) / 2;
+        let by_local_mean = |values: Vec<f64>| {
+            groups::by_rank(&groups::smoothed(&values, stretches, radius), &shares)
+        };
+        match guess {
+            Guess::Clusters(rounds) => groups::k_means(&self.points, self.states, rounds, rng),
+            Guess::Level => by_local_mean(self.feature(rng)),
+            Guess::Spread => {
+                let rows = self.points.rows().into_iter();
+                by_local_mean(rows.map(|point| point.dot(&point).sqrt()).collect())
+            }
+            Guess::Time if plain || stretches.len() == 1 || rng.random() => {
+                let parts = stretches.iter().map(|s| groups::in_order(s.len(), &shares));
+                parts.flatten().collect()
+            }
+            Guess::Time => groups::in_order(steps, &shares),
+            Guess::Symbol => groups::by_rank(&self.feature(rng), &shares),
+        }
+    }
+
+    /// One number for each step: a column chosen at random, or a random score for its symbol.
+    fn feature(&self, rng: &mut ChaCha8Rng) -> Vec<f64> {
+        let Family::Categorical { symbols } = self.family else {
+            return self
+                .points
+                .column(rng.random_range(0..self.points.ncols()))
+                .to_vec();
+        };
+        let scores: Vec<f64> = symbols.iter().map(|_| rng.random()).collect();
+        let score = |&code: &f64| {
+            if code.is_nan() {
+                0.5
+            } else {
+                scores[code as usize]
+            }
+        };
+        self.sample.rows.iter().map(score).collect()
+    }
+
+    fn counted_chain(&self, labels: &[usize]) -> Array2<f64> {
+        let mut counts = Array2::ones((self.states, self.states));
+        for stretch in &self.sample.stretches {
+            for pair in labels[stretch.clone()].windows(2) {
+                counts[[pair[0], pair[1]]] += 1.0;
+            }
+        }
+        counts
+    }
+
+    fn sticky_chain(&self, stay: f64) -> Array2<f64> {
+        Array2::eye(self.states) * stay + (1.0 - stay) / self.states as f64
+    }
+
+    fn random_chain(&self, rng: &mut ChaCha8Rng) -> Array2<f64> {
+        let weight = || 0.05 + rng.random::<f64>().powi(3);
+        Array2::from_shape_simple_fn((self.states, self.states), weight)
+    }
+
+    fn emission(&self, labels: &[usize], rng: &mut ChaCha8Rng) -> Result<Arc<dyn Emission>> {
+        let members = groups::members(labels, self.states);
+        Ok(match self.family {
+            Family::Categorical { symbols } => {
+                let probs = self.symbol_probs(labels, symbols.len(), rng);
+                Arc::new(Categorical::new(probs)?.with_symbols(symbols.clone())?)
+            }
+            Family::Multinomial => {
+                let emission = Multinomial::new(normalised(self.rates(&members)))?;
+                // Sampling needs a total; it is known if every step has the same.
+                let totals = self.sample.rows.sum_axis(Axis(1));
+                let mut totals = totals.iter().filter(|total| !total.is_nan());
+                match totals.next() {
+                    Some(first) if totals.all(|total| total == first) => {
+                        Arc::new(emission.with_trials(*first as u64))
+                    }
+                    _ => Arc::new(emission),
+                }
+            }
+            Family::Poisson => Arc::new(Poisson::new(self.rates(&members))?),
+            Family::Gaussian { covariance } => {
+                let (means, variances) = self.normals(&members, *covariance);
+                let covariances = covariances(*covariance, variances.into_dyn());
+                Arc::new(Gaussian::with_covariance(*covariance, means, covariances)?)
+            }
+            Family::GaussianMixture {
+                components,
+                covariance,
+            } => Arc::new(self.mixture(&members, *components, *covariance, rng)?),
+        })
+    }
+
+    fn symbol_probs(&self, labels: &[usize], symbols: usize, rng: &mut ChaCha8Rng) -> Array2<f64> {
+        const POOLED_SHARE: f64 = 0.1;
+        let mut counts = Array2::zeros((self.states, symbols));
+        for (&label, &code) in labels.iter().zip(&self.sample.rows) {
+            if !code.is_nan() {
+                counts[[label, code as usize]] += 1.0;
+            }
+        }
+        let pooled = (counts.sum_axis(Axis(0)) + 1.0) * (POOLED_SHARE / self.states as f64);
+        // Uneven, because EM can never tell apart states that begin alike.
+        let uneven = Array2::from_shape_simple_fn(counts.dim(), || rng.random_range(0.8..1.2));
+        normalised(counts + uneven * pooled)
+    }
+
+    fn rates(&self, members: &[Vec<usize>]) -> Array2<f64> {
+        self.estimate(members, |own, pooled| {
+            let typical = pooled.mean.max(1.0 / (pooled.count + 1.0));
+            (own.mean * own.count + typical) / (own.count + 1.0)
+        })
+    }
+
+    /// The means and variances of each group.
+    fn normals(&self, members: &[Vec<usize>], kind: Covariance) -> (Array2<f64>, Array2<f64>) {
+        let means = self.estimate(
+            members,
+            |own, all| if own.count > 0.0 { own } else { all }.mean,
+        );
+        let mut variances = self.estimate(members, |own, pooled| {
+            (own.scatter + pooled.unit_variance()) / (own.count + 1.0)
+        });
+        let shared_along = match kind {
+            Covariance::Tied => Axis(0),
+            Covariance::Spherical => Axis(1),
+            _ => return (means, variances),
+        };
+        for mut lane in variances.lanes_mut(shared_along) {
+            let mean = lane.sum() / lane.len() as f64;
+            lane.fill(mean);
+        }
+        (means, variances)
+    }
+
+    fn mixture(
+        &self,
+        members: &[Vec<usize>],
+        components: usize,
+        kind: Covariance,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<GaussianMixture> {
+        let (states, width) = (self.states, self.points.ncols());
+        let mut weights = Array2::zeros((states, components));
+        let mut means = Array3::zeros((states, components, width));
+        let mut variances = means.clone();
+        for (state, steps) in members.iter().enumerate() {
+            let labels = groups::k_means(&self.points.select(Axis(0), steps), components, 2, rng);
+            let mut parts = groups::members(&labels, components);
+            for (weight, part) in weights.row_mut(state).iter_mut().zip(&mut parts) {
+                *weight = part.len() as f64 + 1.0;
+                part.iter_mut().for_each(|index| *index = steps[*index]);
+            }
+            let normals = self.normals(&parts, kind);
+            means.index_axis_mut(Axis(0), state).assign(&normals.0);
+            variances.index_axis_mut(Axis(0), state).assign(&normals.1);
+        }
+        let covariances = covariances(kind, variances.into_dyn());
+        GaussianMixture::with_covariance(kind, normalised(weights), means, covariances)
+    }
+
+    /// A value for each group and column, from the group's own moments and the pooled ones.
+    fn estimate(
+        &self,
+        members: &[Vec<usize>],
+        value: impl Fn(&Moments, &Moments) -> f64,
+    ) -> Array2<f64> {
+        let moments =
+            |steps: &Vec<usize>| Moments::of_rows(&self.sample.rows, steps.iter().copied());
+        let own: Vec<_> = members.iter().map(moments).collect();
+        let entry =
+            |(group, column): (usize, usize)| value(&own[group][column], &self.pooled[column]);
+        Array2::from_shape_fn((members.len(), self.pooled.len()), entry)
+    }
+}
+
+/// A model of one state that accepts exactly the data that `family` does.
+pub(super) fn placeholder(family: &Family, width: usize) -> Result<Hmm> {
+    let chain = Chain::new(vec![1.0], Array2::ones((1, 1)))?;
+    let ones = |width| Array2::ones((1, width));
+    match family {
+        Family::Categorical { symbols } => {
+            Hmm::new(chain, Categorical::new(normalised(ones(symbols.len())))?)
+        }
+        Family::Multinomial => Hmm::new(chain, Multinomial::new(normalised(ones(width)))?),
+        Family::Poisson => Hmm::new(chain, Poisson::new(ones(width))?),
+        _ => Hmm::new(chain, Gaussian::new(ones(width), ones(width))?),
+    }
+}
+
+fn normalised(mut weights: Array2<f64>) -> Array2<f64> {
+    for mut row in weights.rows_mut() {
+        row /= row.sum();
+    }
+    weights
+}
+
+/// Puts variances, on their last axis, in the shape that `kind` is stored in.
+fn covariances(kind: Covariance, variances: ArrayD<f64>) -> ArrayD<f64> {
+    let last = variances.ndim() - 1;
+    match kind {
+        Covariance::Full | Covariance::Tied => {
+            let identity = Array2::<f64>::eye(variances.len_of(Axis(last)));
+            &variances.insert_axis(Axis(last)) * &identity
+        }
+        _ => variances,
+    }
+}
