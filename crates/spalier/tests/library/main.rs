@@ -1,0 +1,15 @@
+//! Tests of the library through its public interface.
+
+mod bad_input;
+mod custom_family;
+mod engine;
+mod enumeration;
+mod fitting;
+mod hard_cases;
+mod model_file;
+mod published;
+mod random;
+mod reference;
+mod sampling;
+mod stationary;
+mod support;
