@@ -1,0 +1,27 @@
+//! What the user said about the files.
+
+use crate::columns::Target;
+use crate::{Decimal, Missing};
+
+/// How to read data files. The default infers everything.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions<'a> {
+    /// What the data is for.
+    pub target: Target<'a>,
+    /// The columns of observations. If empty, the model's or the only candidate.
+    pub columns: &'a [String],
+    /// The column whose values tell sequences apart.
+    pub by: Option<&'a str>,
+    /// How missing values are spelled.
+    pub missing: Missing,
+    /// The decimal mark, where the numbers themselves do not show it.
+    pub decimal: Option<Decimal>,
+}
+
+impl ReadOptions<'_> {
+    /// The column names that a header is expected to hold.
+    pub(crate) fn expected_names(&self) -> Vec<&str> {
+        let columns = self.target.column_names(self.columns).iter();
+        columns.map(String::as_str).chain(self.by).collect()
+    }
+}

@@ -1,0 +1,186 @@
+//! Reads the chosen columns of one or more tables.
+
+use std::ops::Range;
+
+use super::Table;
+use super::blocks::Blocks;
+use super::layout::Layout;
+use super::rows::{RowRules, Wanted};
+use crate::columns::{self, Column, DataError, FamilyName, Grouping, Target, Values};
+use crate::pipeline::in_order;
+use crate::{Dataset, Input, LineMap, Origin, Place, Problem, ReadOptions, Result};
+
+/// Reads tables into sequences: one for each file, or one for each id in each file.
+///
+/// The first table settles which columns are used and their types. Only those columns are parsed,
+/// and the text is not kept unless it comes from a pipe. The [`Table`]s can echo their rows.
+pub fn read_tables(
+    inputs: impl IntoIterator<Item = Result<Input>>,
+    options: &ReadOptions<'_>,
+) -> Result<(Dataset, Vec<Table>)> {
+    let (mut tables, mut groupings, mut origin) = (Vec::new(), Vec::new(), Origin::default());
+    let (mut columns, mut names) = (Vec::<Column<'static>>::new(), None::<Vec<String>>);
+    let mut first_row = 0;
+    for input in inputs {
+        let input = input?;
+        let options = &ReadOptions {
+            columns: names.as_deref().unwrap_or(options.columns),
+            ..options.clone()
+        };
+        if input.head().trim_ascii().is_empty() {
+            return Err(input.error(DataError::NoData));
+        }
+        let (layout, preview) = Layout::detect(input.head(), options);
+        let (chosen, id) =
+            choose(&layout, &preview, options).map_err(|error| input.error(error))?;
+        if tables.is_empty() {
+            columns.extend(
+                chosen
+                    .iter()
+                    .map(|&index| empty_column(&preview[index], options.target)),
+            );
+        }
+        let is_numbers = |column: &Column<'_>| matches!(column.values, Values::Numbers(_));
+        let observed = chosen.iter().zip(&columns).map(|(&index, column)| Wanted {
+            index,
+            as_numbers: is_numbers(column),
+        });
+        let wanted: Vec<_> = observed
+            .chain(id.map(|index| Wanted {
+                index,
+                as_numbers: false,
+            }))
+            .collect();
+        columns.extend(id.map(|index| Column::text(&layout.names[index], Default::default())));
+
+        let observes_every_column = chosen.len() == layout.names.len();
+        let mut table = Table {
+            name: input.name().to_owned(),
+            text: input.into_stored()?,
+            rules: RowRules {
+                layout,
+                missing: options.missing.clone(),
+                observes_every_column,
+            },
+            block_rows: vec![first_row],
+        };
+        let lines = table.read(&wanted, &mut columns)?;
+        let rows = lines.items();
+        origin.push(&table.name, lines);
+        groupings.push(match id.and_then(|_| columns.pop()) {
+            Some(ids) => Grouping::by_id(&ids).map_err(|error| {
+                origin
+                    .place(error.row().map(|row| first_row + row))
+                    .error(error)
+            })?,
+            None => Grouping::from_lengths(vec![rows]),
+        });
+        if tables.is_empty() && table.names().is_some() {
+            names = Some(columns.iter().map(|column| column.name.clone()).collect());
+        }
+        first_row += rows;
+        tables.push(table);
+    }
+    let grouping = Grouping::concatenate(groupings);
+    Ok((
+        Dataset::from_columns(columns, names, grouping, origin, options)?,
+        tables,
+    ))
+}
+
+/// Returns the columns of observations and the column of ids.
+fn choose(
+    layout: &Layout,
+    preview: &[Column<'_>],
+    options: &ReadOptions<'_>,
+) -> Result<(Vec<usize>, Option<usize>), DataError> {
+    let names = &layout.names;
+    let results = sampled_states(names);
+    let id = match options.by {
+        Some(name) => Some(columns::find_column(names, name)?),
+        None => (!results.is_empty()).then_some(0),
+    };
+    let reserved: Vec<usize> = results.chain(id).collect();
+    // Without a header, the names that a model recorded cannot help.
+    let every_position: Vec<String>;
+    let mut named = options.columns;
+    if layout.header.is_none()
+        && named.is_empty()
+        && options.target.width() == Some(names.len() - reserved.len())
+    {
+        every_position = (0..names.len())
+            .filter(|i| !reserved.contains(i))
+            .map(|i| names[i].clone())
+            .collect();
+        named = &every_position;
+    }
+    let chosen = columns::choose_columns(preview, named, &reserved, options.target)?;
+    let id = id.filter(|id| options.by.is_some() || !chosen.contains(id));
+    Ok((chosen, id))
+}
+
+/// Recognises a sample, decoded or not, by its ids in front and its states behind, and returns the
+/// columns that hold states and their probabilities. They are empty for any other table.
+fn sampled_states(names: &[String]) -> Range<usize> {
+    let is_result =
+        |name: &&String| name.ends_with(Table::STATE) || name.contains(Table::PROBABILITY_PREFIX);
+    let tail = names.len() - names.iter().rev().take_while(is_result).count();
+    match names.iter().rposition(|name| name == Table::STATE) {
+        Some(state) if names[0] == Table::SEQUENCE && state >= tail.max(2) => state..names.len(),
+        _ => 0..0,
+    }
+}
+
+/// Symbols are always read as text, so that `01` and `NA` can be among them.
+fn empty_column(preview: &Column<'_>, target: Target<'_>) -> Column<'static> {
+    let inferred = || columns::infer_family(std::slice::from_ref(preview)).ok();
+    let as_numbers = target.family().or_else(inferred) != Some(FamilyName::Categorical);
+    Column {
+        name: preview.name.clone(),
+        values: Wanted {
+            index: 0,
+            as_numbers,
+        }
+        .no_values(),
+    }
+}
+
+impl Table {
+    /// Appends the `wanted` cells of every row to `columns`.
+    fn read(&mut self, wanted: &[Wanted], columns: &mut [Column<'static>]) -> Result<LineMap> {
+        let Self {
+            name,
+            text,
+            rules,
+            block_rows,
+        } = self;
+        let at = |line, problem| Place::line(name, line).error(problem);
+        let (mut lines, mut line) = (LineMap::default(), rules.layout.body_line);
+        let (mut doubtful_line, mut summary) = (None, None);
+        let blocks = Blocks::new(text.open()?, &rules.layout)?;
+        let parse = |block: Result<Vec<u8>>| block.map(|block| rules.parse(&block, wanted));
+        in_order(blocks, parse, |parsed| {
+            let parsed = parsed?.map_err(|(offset, problem)| at(line + offset, problem))?;
+            if parsed.lines.items() > 0 {
+                doubtful_line.map_or(Ok(()), |line| Err(at(line, Problem::EmptyRow)))?;
+                summary = parsed
+                    .summary
+                    .map(|(offset, label)| at(line + offset, Problem::SummaryRow(label)));
+            }
+            doubtful_line =
+                doubtful_line.or(parsed.extent.doubtful_line.map(|offset| line + offset));
+            columns
+                .iter_mut()
+                .zip(parsed.values)
+                .for_each(|(column, values)| column.values.append(values));
+            lines.append(&parsed.lines, line);
+            line += parsed.extent.lines;
+            block_rows.push(block_rows[0] + lines.items());
+            Ok(())
+        })?;
+        if lines.items() == 0 {
+            return Err(Place::file(name).error(DataError::NoData));
+        }
+        summary.map_or(Ok(lines), Err)
+    }
+}
