@@ -1,0 +1,38 @@
+//! One file for each command.
+
+pub mod decode;
+pub mod fit;
+pub mod sample;
+pub mod score;
+pub mod show;
+
+use std::fmt::Display;
+use std::path::Path;
+
+use spalier::Hmm;
+use spalier_io::{Dataset, Output};
+
+use crate::failure::Result;
+
+/// Writes `text` to standard output, ending with one line break.
+fn print(text: impl Display) -> Result {
+    let mut output = Output::stdout();
+    output.write(text.to_string().trim_end())?;
+    output.write("\n")?;
+    Ok(output.finish()?)
+}
+
+fn open_output(path: Option<&Path>) -> Result<Output> {
+    Ok(path.map_or_else(|| Ok(Output::stdout()), Output::create)?)
+}
+
+/// The model as its file has it.
+fn model_json(model: &Hmm) -> Result<serde_json::Value> {
+    Ok(serde_json::from_str(&model.to_json()?).expect("a model file is JSON"))
+}
+
+fn sequence_names(dataset: &Dataset) -> Vec<String> {
+    (0..dataset.sequences.count())
+        .map(|index| dataset.grouping.name(index).into_owned())
+        .collect()
+}

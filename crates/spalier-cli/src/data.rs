@@ -1,0 +1,132 @@
+//! The options that name data files and say how to read them.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use spalier_io::columns::Target;
+use spalier_io::{Dataset, Decimal, Format, Input, Missing, ReadOptions, Table};
+
+use crate::failure::{Failure, Result};
+
+#[derive(Args)]
+pub struct DataArguments {
+    /// CSV, TSV, plain text or FASTA files, compressed or not; - is standard input
+    #[arg(required = true, value_name = "DATA")]
+    pub paths: Vec<PathBuf>,
+
+    /// The columns to observe, by name or position [default: the model's, or the only candidate]
+    #[arg(long, value_delimiter = ',', value_name = "A,B", help_heading = "Data")]
+    columns: Vec<String>,
+
+    /// The column of ids that tells sequences apart
+    #[arg(long, value_name = "COLUMN", help_heading = "Data")]
+    by: Option<String>,
+
+    /// A further spelling of a missing value; may be repeated
+    #[arg(
+        long,
+        value_name = "TEXT",
+        allow_hyphen_values = true,
+        help_heading = "Data"
+    )]
+    missing: Vec<String>,
+
+    /// The decimal mark [default: judged from the numbers]
+    #[arg(long, value_name = "MARK", help_heading = "Data")]
+    decimal: Option<DecimalName>,
+
+    /// The kind of file [default: judged from its name and first lines]
+    #[arg(long, help_heading = "Data")]
+    format: Option<FormatName>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DecimalName {
+    Point,
+    Comma,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    Table,
+    Text,
+    Fasta,
+}
+
+/// Where data came from, which decides the form of the results.
+pub enum Source {
+    Tables(Vec<Table>),
+    Text,
+    Fasta,
+}
+
+impl DataArguments {
+    pub fn read(&self, target: Target<'_>) -> Result<(Dataset, Source)> {
+        let options = ReadOptions {
+            target,
+            columns: &self.columns,
+            by: self.by.as_deref(),
+            missing: Missing::declared(self.missing.clone()),
+            decimal: self.decimal.map(|name| match name {
+                DecimalName::Point => Decimal::Point,
+                DecimalName::Comma => Decimal::Comma,
+            }),
+        };
+        let first = Input::open(&self.paths[0])?;
+        let format = self.format_of(&first, &options)?;
+        if format != Format::Table && (!self.columns.is_empty() || self.by.is_some()) {
+            let message = format!("{} is not a table, so it has no columns", first.name());
+            return Err(Failure::usage(
+                message,
+                "leave out --columns and --by, or pass --format table",
+            ));
+        }
+        // Opened one at a time: there may be more files than the system lets us hold open.
+        let others = self.paths[1..].iter().map(|path| {
+            let input = Input::open(path)?;
+            if self.format_of(&input, &options)? != format {
+                return Err(input.error(spalier_io::Problem::DifferentFormat));
+            }
+            Ok(input)
+        });
+        let inputs = std::iter::once(Ok(first)).chain(others);
+        Ok(match format {
+            Format::Table => {
+                let (dataset, tables) = spalier_io::read_tables(inputs, &options)?;
+                (dataset, Source::Tables(tables))
+            }
+            Format::Text => (spalier_io::read_text(inputs, &options)?, Source::Text),
+            Format::Fasta => (spalier_dna::read_fasta(inputs, target)?, Source::Fasta),
+        })
+    }
+
+    fn format_of(&self, input: &Input, options: &ReadOptions<'_>) -> spalier_io::Result<Format> {
+        match self.format {
+            Some(FormatName::Table) => Ok(Format::Table),
+            Some(FormatName::Text) => Ok(Format::Text),
+            Some(FormatName::Fasta) => Ok(Format::Fasta),
+            None => Format::detect(input, options),
+        }
+    }
+}
+
+/// Fails early if `output` cannot be written, or would replace one of `inputs`.
+pub fn check_output<'a>(
+    output: Option<&Path>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result {
+    let Some(output) = output else { return Ok(()) };
+    if let Ok(replaced) = output.canonicalize()
+        && replaced.is_file()
+        && inputs
+            .into_iter()
+            .any(|input| input.canonicalize().is_ok_and(|input| input == replaced))
+    {
+        let message = format!(
+            "{} is an input, and the output would replace it",
+            output.display()
+        );
+        return Err(Failure::usage(message, "give -o another name"));
+    }
+    Ok(spalier_io::Output::check(output)?)
+}

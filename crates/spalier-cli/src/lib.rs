@@ -1,0 +1,82 @@
+//! The `spalier` command as a function, so that other packages can ship it.
+
+mod commands;
+mod data;
+mod failure;
+mod grid;
+mod model_view;
+mod progress;
+mod remedy;
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+
+use clap::{Parser, Subcommand};
+use spalier::Runtime;
+
+use commands::{decode, fit, sample, score, show};
+
+/// Fit, decode and score hidden Markov models.
+#[derive(Parser)]
+#[command(name = "spalier", bin_name = "spalier", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print the summary as one JSON object
+    #[arg(long, global = true, help_heading = "General")]
+    json: bool,
+
+    /// Use this many threads; results do not depend on it [default: one per core]
+    #[arg(long, global = true, value_name = "N", help_heading = "General")]
+    threads: Option<NonZeroUsize>,
+}
+
+const EXAMPLES: &str = "Examples:
+  spalier fit flow.csv --columns volume --emission gaussian --states 2 -o flow.json
+  spalier decode flow.json flow.csv";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Fit a model to data
+    Fit(Box<fit::Arguments>),
+    /// Compute the log-likelihood of data under a model
+    Score(score::Arguments),
+    /// Find the hidden state of each step
+    Decode(decode::Arguments),
+    /// Draw random sequences from a model
+    Sample(sample::Arguments),
+    /// Print a model's parameters, stationary distribution and mean dwell times
+    Show(show::Arguments),
+}
+
+/// Runs the command line `arguments`, whose first item is the program's name.
+///
+/// Returns the exit code: 0 for success, 2 for wrong usage, and 1 for any other error.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let Arguments {
+        command,
+        json,
+        threads,
+    } = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(message) => {
+            // A closed stream leaves nobody to tell.
+            let _ = message.print();
+            return if message.use_stderr() {
+                failure::WRONG_USAGE
+            } else {
+                0
+            };
+        }
+    };
+    let runtime = Runtime::default().threads(threads.map_or(0, usize::from));
+    let outcome = runtime.run(|| match command {
+        Command::Fit(arguments) => fit::run(&arguments, json),
+        Command::Score(arguments) => score::run(&arguments, json),
+        Command::Decode(arguments) => decode::run(&arguments, json),
+        Command::Sample(arguments) => sample::run(&arguments, json),
+        Command::Show(arguments) => show::run(&arguments, json),
+    });
+    outcome.map_or_else(failure::Failure::report, |()| 0)
+}

@@ -1,0 +1,6 @@
+//! Tests of the `spalier` command, run as a user runs it.
+
+mod bad_input;
+mod commands;
+mod docs;
+mod support;
