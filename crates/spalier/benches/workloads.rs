@@ -75,19 +75,12 @@ impl Workload {
             arcs.push((from, from, if targets.is_empty() { 1.0 } else { STAY }));
             let shares = distributions(1, targets.len(), 1.0, rng);
             arcs.extend(
-                targets
-                    .into_iter()
-                    .zip(shares)
-                    .map(|(to, share)| (from, to, (1.0 - STAY) * share)),
+                targets.into_iter().zip(shares).map(|(to, share)| (from, to, (1.0 - STAY) * share)),
             );
         }
         let start = match self.family {
-            Family::Mixture => (0..self.states)
-                .map(|state| f64::from(state == 0))
-                .collect(),
-            _ => distributions(1, self.states, 5.0, rng)
-                .into_iter()
-                .collect(),
+            Family::Mixture => (0..self.states).map(|state| f64::from(state == 0)).collect(),
+            _ => distributions(1, self.states, 5.0, rng).into_iter().collect(),
         };
         Chain::from_arcs(start, arcs, None)
     }
@@ -98,10 +91,9 @@ impl Workload {
             Array2::<f64>::from_shape_simple_fn((rows, columns), || rng.sample(StandardNormal))
         };
         match self.family {
-            Family::Categorical => Hmm::new(
-                chain,
-                Categorical::new(distributions(states, width, 1.0, rng))?,
-            ),
+            Family::Categorical => {
+                Hmm::new(chain, Categorical::new(distributions(states, width, 1.0, rng))?)
+            }
             Family::Gaussian => {
                 let mut means = normal(states, width);
                 if width == 1 {
@@ -112,9 +104,8 @@ impl Workload {
                 let covariance = |root: Array2<f64>| {
                     root.dot(&root.t()) / width as f64 + Array2::<f64>::eye(width) * 0.5
                 };
-                let covariances: Vec<_> = (0..states)
-                    .map(|_| covariance(normal(width, width)))
-                    .collect();
+                let covariances: Vec<_> =
+                    (0..states).map(|_| covariance(normal(width, width))).collect();
                 let views: Vec<_> = covariances.iter().map(|matrix| matrix.view()).collect();
                 Hmm::new(
                     chain,
@@ -192,29 +183,18 @@ fn main() -> Result<()> {
             .copied()
             .filter(|name| arguments.iter().any(|argument| argument == name))
             .collect();
-        if named.is_empty() {
-            all.to_vec()
-        } else {
-            named
-        }
+        if named.is_empty() { all.to_vec() } else { named }
     };
-    let (names, operations) = (
-        chosen(&WORKLOADS.map(|workload| workload.name)),
-        chosen(&OPERATIONS),
-    );
-    let threads = arguments
-        .iter()
-        .find_map(|argument| argument.strip_prefix("--threads=")?.parse().ok());
+    let (names, operations) =
+        (chosen(&WORKLOADS.map(|workload| workload.name)), chosen(&OPERATIONS));
+    let threads =
+        arguments.iter().find_map(|argument| argument.strip_prefix("--threads=")?.parse().ok());
     println!(
         "{:<12}{}",
         "ns per step",
-        operations
-            .iter()
-            .fold(String::new(), |line, name| format!("{line}{name:>12}"))
+        operations.iter().fold(String::new(), |line, name| format!("{line}{name:>12}"))
     );
-    let mut workloads = WORKLOADS
-        .iter()
-        .filter(|workload| names.contains(&workload.name));
+    let mut workloads = WORKLOADS.iter().filter(|workload| names.contains(&workload.name));
     Runtime::default()
         .threads(threads.unwrap_or(0))
         .run(|| workloads.try_for_each(|workload| run(workload, &operations)))

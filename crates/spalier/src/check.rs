@@ -25,11 +25,7 @@ pub(crate) fn distribution(
     }
     if (sum - 1.0).abs() > SUM_TOLERANCE {
         let sum = (sum * 1e9).round() / 1e9;
-        return Err(Error::parameter(
-            name,
-            state,
-            format!("sums to {sum}, not 1"),
-        ));
+        return Err(Error::parameter(name, state, format!("sums to {sum}, not 1")));
     }
     Ok(())
 }
@@ -51,18 +47,12 @@ pub(crate) fn filled<D: Dimension>(name: &str, array: Array<f64, D>) -> Result<A
             shape(array.shape())
         )));
     }
-    Ok(if array.is_standard_layout() {
-        array
-    } else {
-        array.as_standard_layout().into_owned()
-    })
+    Ok(if array.is_standard_layout() { array } else { array.as_standard_layout().into_owned() })
 }
 
 /// The entries of an array that [`filled`] returned.
 pub(crate) fn entries<D: Dimension>(array: &Array<f64, D>) -> &[f64] {
-    array
-        .as_slice()
-        .expect("parameters are stored in row-major order")
+    array.as_slice().expect("parameters are stored in row-major order")
 }
 
 /// The rows of a matrix that [`filled`] returned.
@@ -74,9 +64,7 @@ pub(crate) fn rows_of(matrix: &Array2<f64>) -> std::slice::ChunksExact<'_, f64> 
 pub(crate) fn names(what: &str, names: &[String], count: usize) -> Result<()> {
     if names.len() != count {
         let found = names.len();
-        return Err(Error::Shape(format!(
-            "{what} has {found} names, but the model needs {count}"
-        )));
+        return Err(Error::Shape(format!("{what} has {found} names, but the model needs {count}")));
     }
     let mut seen = HashSet::with_capacity(count);
     match names.iter().find(|name| !seen.insert(*name)) {
@@ -87,18 +75,11 @@ pub(crate) fn names(what: &str, names: &[String], count: usize) -> Result<()> {
 
 /// The given names, or "0", "1", "2" and so on.
 pub(crate) fn names_or_numbers(names: Option<&[String]>, count: usize) -> Vec<String> {
-    names.map_or_else(
-        || (0..count).map(|i| i.to_string()).collect(),
-        <[String]>::to_vec,
-    )
+    names.map_or_else(|| (0..count).map(|i| i.to_string()).collect(), <[String]>::to_vec)
 }
 
 /// A shape as "2×3".
 pub(crate) fn shape(axes: &[usize]) -> String {
     let axes: Vec<String> = axes.iter().map(usize::to_string).collect();
-    if axes.is_empty() {
-        "a single number".into()
-    } else {
-        axes.join("×")
-    }
+    if axes.is_empty() { "a single number".into() } else { axes.join("×") }
 }

@@ -23,11 +23,7 @@ pub(crate) trait Code: Copy {
 
     #[inline(always)]
     fn number(self) -> f64 {
-        if self.is_missing() {
-            f64::NAN
-        } else {
-            self.value() as f64
-        }
+        if self.is_missing() { f64::NAN } else { self.value() as f64 }
     }
 }
 
@@ -121,9 +117,7 @@ impl<'a> Sequences<'a> {
         let numbers = numbers.into();
         let count = numbers.len();
         if !count.is_multiple_of(width) {
-            return Err(Error::Shape(format!(
-                "{count} numbers do not fill rows of {width}"
-            )));
+            return Err(Error::Shape(format!("{count} numbers do not fill rows of {width}")));
         }
         Self::single(Values::Numbers(numbers), width, count / width.max(1))
     }
@@ -132,12 +126,7 @@ impl<'a> Sequences<'a> {
         if steps == 0 {
             return Err(Error::NoData);
         }
-        Ok(Self {
-            values,
-            width,
-            bounds: vec![0, steps],
-            longest: steps,
-        })
+        Ok(Self { values, width, bounds: vec![0, steps], longest: steps })
     }
 
     /// Cuts the observations into sequences of the given lengths.
@@ -152,9 +141,7 @@ impl<'a> Sequences<'a> {
         let mut end = 0_usize;
         for (sequence, length) in lengths.enumerate() {
             if length == 0 {
-                return Err(Error::Shape(format!(
-                    "lengths: sequence {sequence} has length 0"
-                )));
+                return Err(Error::Shape(format!("lengths: sequence {sequence} has length 0")));
             }
             end = end.saturating_add(length);
             self.bounds.push(end);
@@ -230,12 +217,7 @@ impl<'a> Sequences<'a> {
                 Values::Numbers(numbers[start * self.width..end * self.width].into())
             }
         };
-        Sequences {
-            values,
-            width: self.width,
-            bounds: vec![0, end - start],
-            longest: end - start,
-        }
+        Sequences { values, width: self.width, bounds: vec![0, end - start], longest: end - start }
     }
 
     /// Copies one step into `row`, with symbols as numbers and missing values as NaN.

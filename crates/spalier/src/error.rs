@@ -78,21 +78,13 @@ impl Error {
         state: impl Into<Option<usize>>,
         problem: impl Into<String>,
     ) -> Self {
-        Self::Parameter {
-            name,
-            state: state.into().map(StateName::from),
-            problem: problem.into(),
-        }
+        Self::Parameter { name, state: state.into().map(StateName::from), problem: problem.into() }
     }
 
     /// Names the state that the error is about. Chains and emissions know states only by number.
     #[must_use]
     pub fn with_state_names(mut self, names: &[String]) -> Self {
-        if let Self::Parameter {
-            state: Some(state), ..
-        }
-        | Self::Collapsed { state } = &mut self
-        {
+        if let Self::Parameter { state: Some(state), .. } | Self::Collapsed { state } = &mut self {
             state.name = names.get(state.index).cloned();
         }
         self

@@ -34,11 +34,7 @@ impl Hmm {
             let problem = format!("emission has {emitting} states, but start has {moving}");
             return Err(Error::Shape(problem));
         }
-        Ok(Self {
-            plan: Arc::new(Plan::new(chain, emission)),
-            state_names: None,
-            columns: None,
-        })
+        Ok(Self { plan: Arc::new(Plan::new(chain, emission)), state_names: None, columns: None })
     }
 
     /// Names the states.
@@ -47,10 +43,7 @@ impl Hmm {
     /// Unless there is one name per state, all different.
     pub fn with_state_names(self, names: Vec<String>) -> Result<Self> {
         check::names("states", &names, self.states())?;
-        Ok(Self {
-            state_names: Some(names.into()),
-            ..self
-        })
+        Ok(Self { state_names: Some(names.into()), ..self })
     }
 
     /// Records which columns of a table the model describes.
@@ -59,10 +52,7 @@ impl Hmm {
     /// Unless there is one name per column of an observation, all different.
     pub fn with_columns(self, names: Vec<String>) -> Result<Self> {
         check::names("columns", &names, self.emission().width())?;
-        Ok(Self {
-            columns: Some(names.into()),
-            ..self
-        })
+        Ok(Self { columns: Some(names.into()), ..self })
     }
 
     /// The number of states.
@@ -125,12 +115,7 @@ impl Hmm {
             data.read_row(at, &mut row);
             for (column, &value) in row.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
                 if let Err(problem) = self.emission().check(column, value) {
-                    return Err(Error::Observation {
-                        sequence,
-                        step,
-                        column,
-                        problem,
-                    });
+                    return Err(Error::Observation { sequence, step, column, problem });
                 }
             }
         }
@@ -147,9 +132,7 @@ impl Hmm {
         }
         let categorical = self.emission().downcast_ref::<Categorical>().is_some();
         if categorical && matches!(data.values(), Values::Numbers(_)) {
-            return Err(Error::Shape(
-                "a categorical model takes symbols, not numbers".into(),
-            ));
+            return Err(Error::Shape("a categorical model takes symbols, not numbers".into()));
         }
         Ok(())
     }
@@ -164,10 +147,7 @@ impl Hmm {
         chain: Chain,
         emission: Arc<dyn Emission>,
     ) -> Result<Self> {
-        Ok(Self {
-            plan: Self::from_shared(chain, emission)?.plan,
-            ..self.clone()
-        })
+        Ok(Self { plan: Self::from_shared(chain, emission)?.plan, ..self.clone() })
     }
 
     pub(crate) fn name_states(&self, error: Error) -> Error {

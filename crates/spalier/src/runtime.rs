@@ -50,30 +50,21 @@ impl Runtime {
     /// Uses the given vector instructions. Results on different levels agree to rounding.
     #[must_use]
     pub fn simd(self, level: SimdLevel) -> Self {
-        Self {
-            simd: Some(level),
-            ..self
-        }
+        Self { simd: Some(level), ..self }
     }
 
     /// Cuts data into blocks of about `steps` steps, with too short a warm-up. It is slow, and
     /// meant for tests: seams then fail and must be repaired.
     #[must_use]
     pub fn block_length(self, steps: usize) -> Self {
-        Self {
-            block_length: Some(steps.max(2)),
-            ..self
-        }
+        Self { block_length: Some(steps.max(2)), ..self }
     }
 
     /// Makes a call end with [`Error::Cancelled`] once `cancelled` returns true. Every working
     /// thread asks it, up to many thousand times a second.
     #[must_use]
     pub fn cancel_when(self, cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self {
-            cancelled: Some(Arc::new(cancelled)),
-            ..self
-        }
+        Self { cancelled: Some(Arc::new(cancelled)), ..self }
     }
 
     /// Calls `work` with these settings in force.
@@ -98,10 +89,7 @@ impl Runtime {
     ) -> Vec<R> {
         let items: Vec<T> = items.into_iter().collect();
         let helpers = self.thread_count().min(items.len()).saturating_sub(1);
-        let Some(pool) = (helpers > 0)
-            .then(|| pool(self.thread_count() - 1))
-            .flatten()
-        else {
+        let Some(pool) = (helpers > 0).then(|| pool(self.thread_count() - 1)).flatten() else {
             return items.into_iter().map(work).collect();
         };
         let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
@@ -131,12 +119,7 @@ impl Runtime {
         const MOST: usize = 256;
         static CORES: LazyLock<usize> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-        if self.threads == 0 {
-            *CORES
-        } else {
-            self.threads
-        }
-        .min(MOST)
+        if self.threads == 0 { *CORES } else { self.threads }.min(MOST)
     }
 
     pub(crate) fn level(&self) -> Level {
@@ -164,9 +147,8 @@ fn pool(size: usize) -> Option<Arc<ThreadPool>> {
     if let Some((.., pool)) = pools.iter().find(|(p, s, _)| (*p, *s) == (process, size)) {
         return Some(pool.clone());
     }
-    let builder = ThreadPoolBuilder::new()
-        .num_threads(size)
-        .thread_name(|i| format!("spalier-{i}"));
+    let builder =
+        ThreadPoolBuilder::new().num_threads(size).thread_name(|i| format!("spalier-{i}"));
     let pool = Arc::new(builder.build().ok()?);
     pools.push((process, size, pool.clone()));
     Some(pool)
@@ -192,15 +174,7 @@ impl SimdLevel {
         ];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
         let levels = [("native", Some(best))];
-        levels
-            .into_iter()
-            .filter_map(|(name, level)| {
-                Some(Self {
-                    name,
-                    level: level?,
-                })
-            })
-            .collect()
+        levels.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? })).collect()
     }
 }
 

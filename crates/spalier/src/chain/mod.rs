@@ -40,11 +40,7 @@ impl Chain {
                 check::shape(transitions.shape())
             )));
         }
-        Self::from_arcs(
-            start,
-            transitions.indexed_iter().map(|((i, j), &p)| (i, j, p)),
-            None,
-        )
+        Self::from_arcs(start, transitions.indexed_iter().map(|((i, j), &p)| (i, j, p)), None)
     }
 
     /// A chain with the given `(from, to, probability)` arcs, in any order.
@@ -61,14 +57,10 @@ impl Chain {
     ) -> Result<Self> {
         let states = start.len();
         if states == 0 {
-            return Err(Error::Shape(
-                "start is empty, but a model needs a state".into(),
-            ));
+            return Err(Error::Shape("start is empty, but a model needs a state".into()));
         }
         if let Some(found) = end.as_ref().map(Vec::len).filter(|&found| found != states) {
-            return Err(Error::Shape(format!(
-                "end has {found} states, but start has {states}"
-            )));
+            return Err(Error::Shape(format!("end has {found} states, but start has {states}")));
         }
         check::distribution("start", None, start.iter().copied())?;
 
@@ -90,26 +82,12 @@ impl Chain {
             row_starts[state + 1] += row_starts[state];
         }
         let (targets, probs) = arcs.iter().map(|&(_, to, p)| (to as u32, p)).unzip();
-        let chain = Self {
-            start,
-            end,
-            row_starts,
-            targets,
-            probs,
-        };
+        let chain = Self { start, end, row_starts, targets, probs };
 
-        let name = if chain.end.is_some() {
-            "transitions and end"
-        } else {
-            "transitions"
-        };
+        let name = if chain.end.is_some() { "transitions and end" } else { "transitions" };
         for state in 0..states {
             let moves = chain.arcs_from(state).map(|(_, p)| p);
-            check::distribution(
-                name,
-                Some(state),
-                moves.chain(chain.end().map(|end| end[state])),
-            )?;
+            check::distribution(name, Some(state), moves.chain(chain.end().map(|end| end[state])))?;
         }
         Ok(chain)
     }
@@ -142,10 +120,7 @@ impl Chain {
     /// The non-zero transitions that leave a state, as `(to, probability)`.
     pub fn arcs_from(&self, from: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + '_ {
         let row = self.row_starts[from]..self.row_starts[from + 1];
-        self.targets[row.clone()]
-            .iter()
-            .zip(&self.probs[row])
-            .map(|(&to, &p)| (to as usize, p))
+        self.targets[row.clone()].iter().zip(&self.probs[row]).map(|(&to, &p)| (to as usize, p))
     }
 
     /// The probability of moving from one state to another.

@@ -90,13 +90,7 @@ pub struct Block {
 impl Default for Block {
     fn default() -> Self {
         let (data, notes) = Default::default();
-        Self {
-            data,
-            notes,
-            absent: Vec::new(),
-            complete: true,
-            level: Level::baseline(),
-        }
+        Self { data, notes, absent: Vec::new(), complete: true, level: Level::baseline() }
     }
 }
 
@@ -180,12 +174,8 @@ impl Block {
         if self.is_all_absent() {
             return;
         }
-        let observed = self
-            .absent
-            .iter()
-            .zip(0..)
-            .take_while(|&(&step, index)| step == index)
-            .count();
+        let observed =
+            self.absent.iter().zip(0..).take_while(|&(&step, index)| step == index).count();
         self.complete = true;
         for column in 0..width {
             let column = self.data.column_mut(column);
@@ -204,11 +194,7 @@ fn to_columns<S: Simd>(simd: S, rows: &[f64], width: usize, columns: &mut Column
     if width == 1 {
         out.as_flattened_mut()[..rows.len()].copy_from_slice(rows);
     } else {
-        let whole = if width < 4 {
-            0
-        } else {
-            rows.len() / (4 * width)
-        };
+        let whole = if width < 4 { 0 } else { rows.len() / (4 * width) };
         for first in (0..width).step_by(4) {
             // The last four columns may overlap the ones before.
             let first = first.min(width.saturating_sub(4));

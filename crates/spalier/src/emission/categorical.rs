@@ -27,11 +27,7 @@ impl Categorical {
     }
 
     fn unchecked(probs: Array2<f64>, symbols: Option<Arc<[String]>>) -> Self {
-        Self {
-            probs,
-            symbols,
-            running_sums: OnceLock::new(),
-        }
+        Self { probs, symbols, running_sums: OnceLock::new() }
     }
 
     /// Names the symbols.
@@ -40,10 +36,7 @@ impl Categorical {
     /// Unless there is one name per column of `probs`, all different.
     pub fn with_symbols(self, symbols: Vec<String>) -> Result<Self> {
         check::names("symbols", &symbols, self.symbol_count())?;
-        Ok(Self {
-            symbols: Some(symbols.into()),
-            ..self
-        })
+        Ok(Self { symbols: Some(symbols.into()), ..self })
     }
 
     /// The probabilities, K×M.
@@ -73,9 +66,7 @@ impl Categorical {
     }
 
     fn index(&self, value: f64) -> Option<usize> {
-        (0.0..self.symbol_count() as f64)
-            .contains(&value)
-            .then_some(value as usize)
+        (0.0..self.symbol_count() as f64).contains(&value).then_some(value as usize)
     }
 }
 
@@ -93,19 +84,14 @@ impl Emission for Categorical {
     }
 
     fn parameter_count(&self, frozen: &Frozen) -> usize {
-        let positive = check::entries(&self.probs)
-            .iter()
-            .filter(|&&p| p > 0.0)
-            .count();
+        let positive = check::entries(&self.probs).iter().filter(|&&p| p > 0.0).count();
         frozen.count("probs", positive - self.states())
     }
 
     fn log_densities(&self, block: &mut Block, logs: &mut Columns) {
         for (state, probs) in check::rows_of(&self.probs).enumerate() {
             for (log, &value) in logs.column_mut(state).iter_mut().zip(block.column(0)) {
-                *log = self
-                    .index(value)
-                    .map_or(f64::NEG_INFINITY, |symbol| probs[symbol].ln());
+                *log = self.index(value).map_or(f64::NEG_INFINITY, |symbol| probs[symbol].ln());
             }
         }
     }
@@ -118,9 +104,8 @@ impl Emission for Categorical {
 
     fn sample(&self, state: usize, rng: &mut dyn Rng, row: &mut [f64]) -> Result<()> {
         let count = self.symbol_count();
-        let sums = self
-            .running_sums
-            .get_or_init(|| running_sums(check::entries(&self.probs), count));
+        let sums =
+            self.running_sums.get_or_init(|| running_sums(check::entries(&self.probs), count));
         row[0] = draw(&sums[state * count..][..count], rng) as f64;
         Ok(())
     }

@@ -24,9 +24,7 @@ pub(super) fn check_count(value: f64) -> Result<(), String> {
         _ if value > LARGEST => "too large",
         _ => "fractional",
     };
-    Err(format!(
-        "{value} is {why}, but a count is a whole number from 0 to 2^53"
-    ))
+    Err(format!("{value} is {why}, but a count is a whole number from 0 to 2^53"))
 }
 
 /// `ln n!`; 0 for a missing count, and NaN for what is no count.
@@ -37,10 +35,7 @@ pub(super) fn ln_factorial(n: f64) -> f64 {
     if !is_count(n) {
         return if n.is_nan() { 0.0 } else { f64::NAN };
     }
-    TABLE
-        .get(n as usize)
-        .copied()
-        .unwrap_or_else(|| n * n.ln() - n + stirling_rest(n))
+    TABLE.get(n as usize).copied().unwrap_or_else(|| n * n.ln() - n + stirling_rest(n))
 }
 
 /// `ln n! − (n ln n − n)`, to full precision from 1,000 on.

@@ -40,10 +40,7 @@ impl Gaussian {
 
     /// The means, K×D.
     pub fn means(&self) -> ArrayView2<'_, f64> {
-        self.0
-            .means()
-            .into_dimensionality()
-            .expect("the means were given as a matrix")
+        self.0.means().into_dimensionality().expect("the means were given as a matrix")
     }
 
     /// The kind of covariance.
@@ -75,8 +72,7 @@ impl Emission for Gaussian {
     }
 
     fn log_densities(&self, block: &mut Block, logs: &mut Columns) {
-        self.0
-            .log_densities(block.level, &block.data, block.is_complete(), logs);
+        self.0.log_densities(block.level, &block.data, block.is_complete(), logs);
     }
 
     fn sample(&self, state: usize, rng: &mut dyn Rng, row: &mut [f64]) -> Result<()> {
@@ -89,13 +85,7 @@ impl Emission for Gaussian {
     }
 
     fn accumulate(&self, block: &mut Block, weights: &Columns, statistics: &mut [f64]) {
-        self.0.accumulate(
-            block.level,
-            &block.data,
-            block.is_complete(),
-            weights,
-            statistics,
-        );
+        self.0.accumulate(block.level, &block.data, block.is_complete(), weights, statistics);
     }
 
     fn merge(&self, statistics: &mut [f64], other: &[f64]) {

@@ -62,21 +62,13 @@ impl GaussianMixture {
             )));
         }
         let weights = check::distributions("weights", weights)?;
-        Ok(Self::join(
-            weights,
-            Normals::new(kind, means.into_dyn(), covariances)?,
-        ))
+        Ok(Self::join(weights, Normals::new(kind, means.into_dyn(), covariances)?))
     }
 
     fn join(weights: Array2<f64>, normals: Normals) -> Self {
         let log_weights = weights.iter().map(|weight| weight.ln()).collect();
         let running_sums = running_sums(check::entries(&weights), weights.ncols());
-        Self {
-            weights,
-            log_weights,
-            running_sums,
-            normals,
-        }
+        Self { weights, log_weights, running_sums, normals }
     }
 
     /// The components' weights, K×M.
@@ -86,10 +78,7 @@ impl GaussianMixture {
 
     /// The means, K×M×D.
     pub fn means(&self) -> ArrayView3<'_, f64> {
-        self.normals
-            .means()
-            .into_dimensionality()
-            .expect("the means were given with three axes")
+        self.normals.means().into_dimensionality().expect("the means were given with three axes")
     }
 
     /// The kind of covariance.
@@ -121,10 +110,7 @@ fn mix<S: Simd>(
         for (log, top) in column.iter_mut().zip(&mut *logs) {
             let weighted = load(simd, log) + log_weight;
             *log = weighted.to_array();
-            *top = weighted
-                .simd_gt(load(simd, top))
-                .select(weighted, load(simd, top))
-                .to_array();
+            *top = weighted.simd_gt(load(simd, top)).select(weighted, load(simd, top)).to_array();
         }
     }
     sums.fill([0.0; 4]);
@@ -136,10 +122,7 @@ fn mix<S: Simd>(
     }
     for (log, sum) in logs.iter_mut().zip(&mut *sums) {
         let (total, nothing) = (load(simd, sum), splat(simd, f64::NEG_INFINITY));
-        *log = total
-            .simd_gt(0.0)
-            .select(load(simd, log) + ln(simd, total), nothing)
-            .to_array();
+        *log = total.simd_gt(0.0).select(load(simd, log) + ln(simd, total), nothing).to_array();
         *sum = (splat(simd, 1.0) / total.max(1.0)).to_array();
     }
     scale_columns(simd, components, sums);
@@ -174,19 +157,12 @@ impl Emission for GaussianMixture {
 
     fn log_densities(&self, block: &mut Block, logs: &mut Columns) {
         let (level, complete, stride) = (block.level, block.is_complete(), logs.stride());
-        block
-            .notes
-            .reset(self.weights.len() + 1, block.data.steps());
-        self.normals
-            .log_densities(level, &block.data, complete, &mut block.notes);
-        let (components, sums) = block
-            .notes
-            .all_mut()
-            .split_at_mut(self.weights.len() * stride);
+        block.notes.reset(self.weights.len() + 1, block.data.steps());
+        self.normals.log_densities(level, &block.data, complete, &mut block.notes);
+        let (components, sums) = block.notes.all_mut().split_at_mut(self.weights.len() * stride);
         let states = components.chunks_exact_mut(self.components() * stride);
-        for (state, (components, log_weights)) in states
-            .zip(self.log_weights.chunks_exact(self.components()))
-            .enumerate()
+        for (state, (components, log_weights)) in
+            states.zip(self.log_weights.chunks_exact(self.components())).enumerate()
         {
             dispatch!(level, simd => mix(simd, log_weights, components, logs.quads_mut(state), sums));
         }
@@ -204,10 +180,7 @@ impl Emission for GaussianMixture {
     }
 
     fn accumulate(&self, block: &mut Block, weights: &Columns, statistics: &mut [f64]) {
-        let states = block
-            .notes
-            .all_mut()
-            .chunks_exact_mut(self.components() * weights.stride());
+        let states = block.notes.all_mut().chunks_exact_mut(self.components() * weights.stride());
         for (state, shares) in states.take(self.states()).enumerate() {
             dispatch!(block.level, simd => scale_columns(simd, shares, weights.quads(state)));
         }
@@ -231,18 +204,14 @@ impl Emission for GaussianMixture {
         frozen: &Frozen,
     ) -> Result<Arc<dyn Emission>> {
         let count = |state, component| {
-            self.normals
-                .weight(statistics, state * self.components() + component)
+            self.normals.weight(statistics, state * self.components() + component)
         };
         let weights = if frozen.contains("weights") {
             self.weights.clone()
         } else {
             reestimate_rows("weights", &self.weights, &priors.weights, count)?
         };
-        Ok(Arc::new(Self::join(
-            weights,
-            self.normals.updated(statistics, priors, frozen)?,
-        )))
+        Ok(Arc::new(Self::join(weights, self.normals.updated(statistics, priors, frozen)?)))
     }
 
     fn log_prior(&self, priors: &Priors) -> f64 {

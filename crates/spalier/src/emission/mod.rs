@@ -108,11 +108,7 @@ pub trait Emission: Any + Debug + Send + Sync {
     /// The problem, in words. By default only infinities are refused.
     fn check(&self, column: usize, value: f64) -> Result<(), String> {
         let _ = column;
-        if value.is_finite() {
-            Ok(())
-        } else {
-            Err(format!("{value} is not a finite number"))
-        }
+        if value.is_finite() { Ok(()) } else { Err(format!("{value} is not a finite number")) }
     }
 
     /// Draws one observation from a state into `row`.

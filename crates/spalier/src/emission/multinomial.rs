@@ -31,20 +31,13 @@ impl Multinomial {
     /// If a row is not a distribution.
     pub fn new(probs: Array2<f64>) -> Result<Self> {
         let probs = check::distributions("probs", probs)?;
-        Ok(Self {
-            log_probs: probs.mapv(f64::ln),
-            probs,
-            trials: None,
-        })
+        Ok(Self { log_probs: probs.mapv(f64::ln), probs, trials: None })
     }
 
     /// Sets the number of trials in a sampled step. Only sampling needs it.
     #[must_use]
     pub fn with_trials(self, trials: u64) -> Self {
-        Self {
-            trials: Some(trials),
-            ..self
-        }
+        Self { trials: Some(trials), ..self }
     }
 
     /// The probabilities, K×M.
@@ -94,10 +87,7 @@ impl Emission for Multinomial {
     }
 
     fn parameter_count(&self, frozen: &Frozen) -> usize {
-        frozen.count(
-            "probs",
-            self.probs.iter().filter(|&&p| p > 0.0).count() - self.states(),
-        )
+        frozen.count("probs", self.probs.iter().filter(|&&p| p > 0.0).count() - self.states())
     }
 
     fn log_densities(&self, block: &mut Block, logs: &mut Columns) {
@@ -107,11 +97,8 @@ impl Emission for Multinomial {
         trials.fill(0.0);
         logs.quads_mut(0).fill([0.0; 4]);
         for column in 0..self.width() {
-            for ((log, trials), &n) in logs
-                .column_mut(0)
-                .iter_mut()
-                .zip(&mut *trials)
-                .zip(data.column(column))
+            for ((log, trials), &n) in
+                logs.column_mut(0).iter_mut().zip(&mut *trials).zip(data.column(column))
             {
                 *log -= ln_factorial(n);
                 *trials += n.max(0.0);
@@ -138,18 +125,12 @@ impl Emission for Multinomial {
 
     fn sample(&self, state: usize, rng: &mut dyn Rng, row: &mut [f64]) -> Result<()> {
         let unset = || {
-            Error::parameter(
-                "trials",
-                None,
-                "sampling a multinomial needs the number of trials",
-            )
+            Error::parameter("trials", None, "sampling a multinomial needs the number of trials")
         };
         let mut left = self.trials.ok_or_else(unset)?;
         let probs = self.probs.row(state);
         // Each category takes its share of what the later ones have left.
-        for (count, total) in row
-            .iter_mut()
-            .zip(super::running_sums(&probs.to_vec(), probs.len()))
+        for (count, total) in row.iter_mut().zip(super::running_sums(&probs.to_vec(), probs.len()))
         {
             *count = total;
         }
@@ -187,10 +168,7 @@ impl Emission for Multinomial {
         }
         let count = |state, column| statistics[2 * (state * self.width() + column)];
         let probs = reestimate_rows("probs", &self.probs, &priors.probs, count)?;
-        Ok(Arc::new(Self {
-            trials: self.trials,
-            ..Self::new(probs)?
-        }))
+        Ok(Arc::new(Self { trials: self.trials, ..Self::new(probs)? }))
     }
 
     fn log_prior(&self, priors: &Priors) -> f64 {

@@ -28,9 +28,8 @@ impl Poisson {
     /// If a rate is negative or not finite.
     pub fn new(rates: Array2<f64>) -> Result<Self> {
         let rates = check::filled("rates", rates)?;
-        if let Some(((state, _), rate)) = rates
-            .indexed_iter()
-            .find(|(_, r)| !(0.0..=f64::MAX).contains(*r))
+        if let Some(((state, _), rate)) =
+            rates.indexed_iter().find(|(_, r)| !(0.0..=f64::MAX).contains(*r))
         {
             return Err(Error::parameter(
                 "rates",
@@ -38,10 +37,7 @@ impl Poisson {
                 format!("{rate} is not a finite number from 0 up"),
             ));
         }
-        let log_rates = check::entries(&rates)
-            .iter()
-            .map(|rate| rate.ln())
-            .collect();
+        let log_rates = check::entries(&rates).iter().map(|rate| rate.ln()).collect();
         Ok(Self { rates, log_rates })
     }
 
@@ -54,11 +50,7 @@ impl Poisson {
 /// `ln p(n | rate)` without cancellation, for any `n` that is not missing.
 fn log_probability(n: f64, rate: f64) -> f64 {
     if n >= LARGE_COUNT && check_count(n).is_ok() {
-        let log_ratio = if rate > 0.5 * n {
-            ((rate - n) / n).ln_1p()
-        } else {
-            rate.ln() - n.ln()
-        };
+        let log_ratio = if rate > 0.5 * n { ((rate - n) / n).ln_1p() } else { rate.ln() - n.ln() };
         n * log_ratio - (rate - n) - stirling_rest(n)
     } else {
         (if n == 0.0 { 0.0 } else { n * rate.ln() }) - rate - ln_factorial(n)
@@ -79,18 +71,13 @@ impl Emission for Poisson {
     }
 
     fn parameter_count(&self, frozen: &Frozen) -> usize {
-        frozen.count(
-            "rates",
-            self.rates.iter().filter(|&&rate| rate > 0.0).count(),
-        )
+        frozen.count("rates", self.rates.iter().filter(|&&rate| rate > 0.0).count())
     }
 
     fn log_densities(&self, block: &mut Block, logs: &mut Columns) {
         let (width, data, level) = (self.width(), &block.data, block.level);
         let large = |column: &usize| {
-            data.column(*column)
-                .iter()
-                .fold(false, |any, &n| any | (n >= LARGE_COUNT))
+            data.column(*column).iter().fold(false, |any, &n| any | (n >= LARGE_COUNT))
         };
         let (large, small): (Vec<usize>, Vec<usize>) = (0..width).partition(large);
 
@@ -105,19 +92,12 @@ impl Emission for Poisson {
         for (state, rates) in check::rows_of(&self.rates).enumerate().rev() {
             logs.all_mut().copy_within(..stride, state * stride);
             for &column in &small {
-                let (logs, slope) = (
-                    logs.quads_mut(state),
-                    self.log_rates[state * width + column],
-                );
+                let (logs, slope) = (logs.quads_mut(state), self.log_rates[state * width + column]);
                 dispatch!(level, simd => add_linear(simd, logs, data.quads(column), slope, -rates[column]));
             }
             for &column in &large {
                 for (log, &n) in logs.column_mut(state).iter_mut().zip(data.column(column)) {
-                    *log += if n.is_nan() {
-                        0.0
-                    } else {
-                        log_probability(n, rates[column])
-                    };
+                    *log += if n.is_nan() { 0.0 } else { log_probability(n, rates[column]) };
                 }
             }
         }
@@ -159,12 +139,8 @@ impl Emission for Poisson {
         priors: &Priors,
         frozen: &Frozen,
     ) -> Result<Arc<dyn Emission>> {
-        priors
-            .rate_counts
-            .check_counts("rate counts", self.rates.len())?;
-        priors
-            .rate_exposure
-            .check("rate exposure", self.rates.len(), 0.0)?;
+        priors.rate_counts.check_counts("rate counts", self.rates.len())?;
+        priors.rate_exposure.check("rate exposure", self.rates.len(), 0.0)?;
         let mut rates = self.rates.clone();
         for (entry, (rate, [events, steps])) in
             rates.iter_mut().zip(statistics.as_chunks().0).enumerate()
@@ -179,11 +155,7 @@ impl Emission for Poisson {
     }
 
     fn log_prior(&self, priors: &Priors) -> f64 {
-        let positive = self
-            .rates
-            .iter()
-            .enumerate()
-            .filter(|&(_, &rate)| rate > 0.0);
+        let positive = self.rates.iter().enumerate().filter(|&(_, &rate)| rate > 0.0);
         let term = |(entry, rate): (usize, &f64)| {
             priors.rate_counts.at(entry) * self.log_rates[entry]
                 - priors.rate_exposure.at(entry) * rate

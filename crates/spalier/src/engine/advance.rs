@@ -63,11 +63,7 @@ pub(super) fn advance(level: Level, arithmetic: Arithmetic, moves: &Moves, span:
 
 #[simd]
 fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, span: Span<'_>) {
-    let arithmetic = if BEST {
-        Arithmetic::Best
-    } else {
-        Arithmetic::Scaled
-    };
+    let arithmetic = if BEST { Arithmetic::Best } else { Arithmetic::Scaled };
     let (matrix, quads) = (dense.matrix::<N>(), dense.quads::<N>());
     // With few states, looping over lanes costs as much as the step, unless their number is known.
     match span.lanes {
@@ -110,10 +106,8 @@ fn by_arcs<S: Simd>(simd: S, grouped: &Grouped, arithmetic: Arithmetic, span: Sp
         #[inline(always)]
         |rows, out| {
             for lane in 0..lanes {
-                let (row, out) = (
-                    &rows[lane * row_len..][..row_len],
-                    &mut out[lane * row_len..][..row_len],
-                );
+                let (row, out) =
+                    (&rows[lane * row_len..][..row_len], &mut out[lane * row_len..][..row_len]);
                 match arithmetic {
                     Arithmetic::Scaled => grouped.apply::<S, false>(simd, row, out),
                     Arithmetic::Wide => grouped.apply_wide(simd, row, out),
@@ -218,11 +212,8 @@ fn rescale<S: Simd>(simd: S, arithmetic: Arithmetic, prior: &[Quad], row: &mut [
         }
         return exponent.into();
     }
-    let (mantissas, exponents) = row.split_at_mut(if arithmetic == Arithmetic::Wide {
-        row.len() / 2
-    } else {
-        0
-    });
+    let (mantissas, exponents) =
+        row.split_at_mut(if arithmetic == Arithmetic::Wide { row.len() / 2 } else { 0 });
     let top = row_max(simd, exponents);
     let top = if top == f64::NEG_INFINITY { 0.0 } else { top };
     for x in &mut *exponents {
@@ -230,10 +221,7 @@ fn rescale<S: Simd>(simd: S, arithmetic: Arithmetic, prior: &[Quad], row: &mut [
     }
     for (mantissa, exponent) in mantissas.iter_mut().zip(exponents) {
         let (reduced, carry) = split_mantissa(simd, load(simd, mantissa));
-        (*mantissa, *exponent) = (
-            reduced.to_array(),
-            (load(simd, exponent) + carry).to_array(),
-        );
+        (*mantissa, *exponent) = (reduced.to_array(), (load(simd, exponent) + carry).to_array());
     }
     top
 }

@@ -36,28 +36,19 @@ pub(crate) struct Wide {
 }
 
 impl Wide {
-    const ZERO: Self = Self {
-        mantissa: 1.0,
-        exponent: f64::NEG_INFINITY,
-    };
+    const ZERO: Self = Self { mantissa: 1.0, exponent: f64::NEG_INFINITY };
 
     #[inline]
     pub fn new(value: f64) -> Self {
         if value.is_normal() {
             let exponent = (value.to_bits() >> 52) as i32 - 1023;
             let mantissa = f64::from_bits(value.to_bits() & ((1 << 52) - 1) | 1.0_f64.to_bits());
-            Self {
-                mantissa,
-                exponent: exponent.into(),
-            }
+            Self { mantissa, exponent: exponent.into() }
         } else if value == 0.0 {
             Self::ZERO
         } else {
             let raised = Self::new(value * two_to(64));
-            Self {
-                exponent: raised.exponent - 64.0,
-                ..raised
-            }
+            Self { exponent: raised.exponent - 64.0, ..raised }
         }
     }
 
@@ -65,10 +56,7 @@ impl Wide {
     #[inline]
     pub fn at(row: &[Quad], state: usize) -> Self {
         let (mantissas, exponents) = row.as_flattened().split_at(2 * row.len());
-        Self {
-            mantissa: mantissas[state],
-            exponent: exponents[state],
-        }
+        Self { mantissa: mantissas[state], exponent: exponents[state] }
     }
 
     #[inline]
@@ -87,10 +75,7 @@ impl Wide {
 
     #[inline]
     pub fn times(self, other: Self) -> Self {
-        Self {
-            mantissa: self.mantissa * other.mantissa,
-            exponent: self.exponent + other.exponent,
-        }
+        Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
     }
 
     /// `self / other` as a plain number; 0 if either is zero or the ratio is out of range below.
@@ -111,33 +96,19 @@ impl Wide {
     /// The same number with a mantissa below 2.
     #[inline]
     fn reduced(self) -> Self {
-        Self::new(self.mantissa).times(Self {
-            mantissa: 1.0,
-            ..self
-        })
+        Self::new(self.mantissa).times(Self { mantissa: 1.0, ..self })
     }
 
     #[inline]
     fn sum(terms: impl Iterator<Item = Self> + Clone) -> Self {
-        let exponent = terms
-            .clone()
-            .fold(f64::NEG_INFINITY, |top, term| top.max(term.exponent));
-        let unit = Self {
-            mantissa: 1.0,
-            exponent,
-        };
-        Self {
-            mantissa: terms.map(|term| term.over(unit)).sum(),
-            exponent,
-        }
+        let exponent = terms.clone().fold(f64::NEG_INFINITY, |top, term| top.max(term.exponent));
+        let unit = Self { mantissa: 1.0, exponent };
+        Self { mantissa: terms.map(|term| term.over(unit)).sum(), exponent }
     }
 
     fn entries(row: &[Quad]) -> impl Iterator<Item = Self> + Clone + '_ {
         let (mantissas, exponents) = row.as_flattened().split_at(2 * row.len());
-        mantissas
-            .iter()
-            .zip(exponents)
-            .map(|(&mantissa, &exponent)| Self { mantissa, exponent })
+        mantissas.iter().zip(exponents).map(|(&mantissa, &exponent)| Self { mantissa, exponent })
     }
 }
 
@@ -150,11 +121,7 @@ impl Arithmetic {
 
     /// The arithmetic of this one's [`Vector`]s.
     pub fn exact(self) -> Self {
-        if self == Self::Scaled {
-            Self::Wide
-        } else {
-            self
-        }
+        if self == Self::Scaled { Self::Wide } else { self }
     }
 
     /// What one unit of rescaling adds to a logarithm.
@@ -184,11 +151,8 @@ impl Arithmetic {
     /// A row of probabilities.
     pub fn row(self, quads: usize, probs: impl IntoIterator<Item = f64>) -> Vec<Quad> {
         let mut row = vec![[0.0; 4]; self.row_len(quads)];
-        for (state, p) in probs
-            .into_iter()
-            .chain(std::iter::repeat(0.0))
-            .take(4 * quads)
-            .enumerate()
+        for (state, p) in
+            probs.into_iter().chain(std::iter::repeat(0.0)).take(4 * quads).enumerate()
         {
             self.set(&mut row, state, p);
         }
@@ -201,14 +165,9 @@ impl Arithmetic {
             return (vector.clone(), 1.0);
         }
         let plain = |entry: Wide| entry.over(Wide::new(1.0));
-        let smallest = Wide::entries(vector)
-            .filter(|entry| !entry.is_zero())
-            .map(plain)
-            .fold(1.0, f64::min);
-        (
-            self.row(vector.len() / 2, Wide::entries(vector).map(plain)),
-            smallest,
-        )
+        let smallest =
+            Wide::entries(vector).filter(|entry| !entry.is_zero()).map(plain).fold(1.0, f64::min);
+        (self.row(vector.len() / 2, Wide::entries(vector).map(plain)), smallest)
     }
 
     /// Prepares a run's or a sequence's first step: `opening` joins the step's weights, and the
@@ -242,10 +201,7 @@ impl Arithmetic {
             Self::Wide => Wide::sum(products(row, closing)),
             Self::Best => {
                 let pairs = row.as_flattened().iter().zip(closing.as_flattened());
-                return Some((
-                    pairs.map(|(a, b)| a + b).fold(f64::NEG_INFINITY, larger),
-                    0.0,
-                ));
+                return Some((pairs.map(|(a, b)| a + b).fold(f64::NEG_INFINITY, larger), 0.0));
             }
         };
         Some((total.mantissa.ln(), total.exponent))
@@ -256,11 +212,7 @@ impl Arithmetic {
     pub fn distribution(self, row: &[Quad], closing: &[Quad], out: &mut [Quad]) {
         if self == Self::Wide {
             let total = Wide::sum(products(row, closing));
-            for (out, product) in out
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(products(row, closing))
-            {
+            for (out, product) in out.as_flattened_mut().iter_mut().zip(products(row, closing)) {
                 *out = product.over(total);
             }
         } else {
@@ -274,15 +226,9 @@ impl Arithmetic {
     /// A row divided by its largest entry, and that entry as a logarithm and a scale.
     pub fn vector(self, row: &[Quad]) -> (Vector, (f64, f64)) {
         if self == Self::Best {
-            let top = row
-                .as_flattened()
-                .iter()
-                .copied()
-                .fold(f64::NEG_INFINITY, larger);
+            let top = row.as_flattened().iter().copied().fold(f64::NEG_INFINITY, larger);
             return (
-                row.iter()
-                    .map(|quad| quad.map(|x| x - top.max(f64::MIN)))
-                    .collect(),
+                row.iter().map(|quad| quad.map(|x| x - top.max(f64::MIN))).collect(),
                 (top, 0.0),
             );
         }
@@ -294,15 +240,10 @@ impl Arithmetic {
         let top = Wide::entries(&vector)
             .map(Wide::reduced)
             .fold(Wide::ZERO, |a, b| if order(b) > order(a) { b } else { a });
-        let inverse = Wide {
-            mantissa: top.mantissa.recip(),
-            exponent: -top.exponent.max(f64::MIN),
-        };
+        let inverse =
+            Wide { mantissa: top.mantissa.recip(), exponent: -top.exponent.max(f64::MIN) };
         for state in 0..2 * vector.len() {
-            Wide::at(&vector, state)
-                .times(inverse)
-                .reduced()
-                .store(&mut vector, state);
+            Wide::at(&vector, state).times(inverse).reduced().store(&mut vector, state);
         }
         (vector, (top.mantissa.ln(), top.exponent))
     }
@@ -323,16 +264,13 @@ impl Arithmetic {
 pub(super) const SEAM_TOLERANCE: f64 = 4e-13;
 
 fn products<'a>(a: &'a [Quad], b: &'a [Quad]) -> impl Iterator<Item = Wide> + Clone + 'a {
-    Wide::entries(a)
-        .zip(Wide::entries(b))
-        .map(|(a, b)| a.times(b))
+    Wide::entries(a).zip(Wide::entries(b)).map(|(a, b)| a.times(b))
 }
 
 #[inline]
 fn dot(a: &[Quad], b: &[Quad]) -> f64 {
-    let [w, x, y, z] = a.iter().zip(b).fold([0.0; 4], |sum, (a, b)| {
-        std::array::from_fn(|i| sum[i] + a[i] * b[i])
-    });
+    let [w, x, y, z] =
+        a.iter().zip(b).fold([0.0; 4], |sum, (a, b)| std::array::from_fn(|i| sum[i] + a[i] * b[i]));
     (w + y) + (x + z)
 }
 

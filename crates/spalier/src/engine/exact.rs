@@ -41,10 +41,7 @@ impl Pass<'_> {
         let entering = entering.map(|vector| match self.arithmetic {
             Arithmetic::Best => Arithmetic::Wide.row(
                 vector.len(),
-                vector
-                    .as_flattened()
-                    .iter()
-                    .map(|log| f64::from(log.is_finite())),
+                vector.as_flattened().iter().map(|log| f64::from(log.is_finite())),
             ),
             _ => vector.clone(),
         });
@@ -52,11 +49,7 @@ impl Pass<'_> {
         self.visit_from(steps, entering, &mut |exact| {
             last = exact.step;
             let dead = (0..self.plan.states()).all(|state| Wide::at(exact.row, state).is_zero());
-            if dead {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            if dead { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         Ok(last)
     }
@@ -67,10 +60,7 @@ impl Pass<'_> {
         mut entering: Option<Vector>,
         visit: &mut dyn FnMut(Exact<'_>) -> ControlFlow<()>,
     ) -> Result<()> {
-        let window = self
-            .runtime
-            .forced_block_length()
-            .unwrap_or((4096 / self.plan.quads).max(16));
+        let window = self.runtime.forced_block_length().unwrap_or((4096 / self.plan.quads).max(16));
         let (mut sequence, mut before) = (self.sequence_at(positions.start), 0.0);
         Scratch::with(|scratch| {
             for first in positions.clone().step_by(window) {
@@ -99,11 +89,7 @@ impl Pass<'_> {
                     }
                 }
                 let outcome = sweep.lanes.swap_remove(0).outcome;
-                before += outcome
-                    .logs
-                    .last()
-                    .filter(|_| outcome.leaving.is_some())
-                    .unwrap_or(&0.0);
+                before += outcome.logs.last().filter(|_| outcome.leaving.is_some()).unwrap_or(&0.0);
                 entering = outcome.leaving;
             }
             Ok(())

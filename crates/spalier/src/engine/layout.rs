@@ -36,58 +36,32 @@ impl Layout {
         if let Some(len) = pass.runtime.forced_block_length() {
             // Now and then as for a chain that never forgets, so that tests reach that path too.
             let warm_up = (len % 3 != 0).then_some(len.div_ceil(2) * (1 + total % 2));
-            return Ok(Self {
-                cuts: cuts(pass, total.div_ceil(len), len),
-                warm_up,
-                tasks: 4,
-            });
+            return Ok(Self { cuts: cuts(pass, total.div_ceil(len), len), warm_up, tasks: 4 });
         }
         if tasks == 1 && pass.data.count() == 1 && total <= NEVER_CUT {
-            return Ok(Self {
-                cuts: vec![0, total],
-                warm_up: None,
-                tasks,
-            });
+            return Ok(Self { cuts: vec![0, total], warm_up: None, tasks });
         }
 
         // Each block leaves two vectors behind, so memory is least with blocks of √T steps.
         let least = longest.isqrt().max(64);
         let (comfortable, most) = match lanes * bytes_per_step(pass, keep) {
             0 => (least.max(1 << 14), least.max(1 << 16)),
-            bytes => (
-                least.max(COMFORTABLE_BYTES / bytes),
-                least.max(MOST_BYTES / bytes),
-            ),
+            bytes => (least.max(COMFORTABLE_BYTES / bytes), least.max(MOST_BYTES / bytes)),
         };
         let fair_share = (total / (2 * lanes).max(4)).max(NEVER_CUT);
-        let warm_up = if longest > fair_share.min(most) {
-            probe(pass)?
-        } else {
-            None
-        };
-        let whole = if warm_up.is_some() {
-            fair_share.min(most)
-        } else {
-            most
-        };
+        let warm_up = if longest > fair_share.min(most) { probe(pass)? } else { None };
+        let whole = if warm_up.is_some() { fair_share.min(most) } else { most };
         let len = match warm_up {
             Some(steps) if 4 * steps <= most => {
                 let spread = total / (lanes * tasks.min(4));
-                comfortable
-                    .max(STEPS_PER_WARM_UP * steps)
-                    .min(most)
-                    .min(spread.max(steps))
+                comfortable.max(STEPS_PER_WARM_UP * steps).min(most).min(spread.max(steps))
             }
             _ => comfortable.min(total.div_ceil(lanes * tasks.min(4))),
         };
         // The same number of full sweeps for every task.
         let sweeps = total.div_ceil(len * lanes);
         let sweeps = sweeps.next_multiple_of(tasks.min(1 << sweeps.ilog2()).min(8));
-        Ok(Self {
-            cuts: cuts(pass, sweeps * lanes, whole),
-            warm_up,
-            tasks,
-        })
+        Ok(Self { cuts: cuts(pass, sweeps * lanes, whole), warm_up, tasks })
     }
 
     pub fn blocks(&self) -> usize {
@@ -105,9 +79,7 @@ impl Layout {
         Some(if warm_up <= block_len {
             1
         } else {
-            (STEPS_PER_WARM_UP * warm_up / block_len)
-                .min(self.blocks() / 16)
-                .max(2)
+            (STEPS_PER_WARM_UP * warm_up / block_len).min(self.blocks() / 16).max(2)
         })
     }
 
@@ -115,10 +87,7 @@ impl Layout {
     /// first step of the block before it in time.
     pub fn reverse(&self, pass: &Pass<'_>) -> Self {
         let mirror = |&cut: &usize| pass.data.steps() - cut - usize::from(pass.is_seam(cut));
-        Self {
-            cuts: self.cuts.iter().rev().map(mirror).collect(),
-            ..*self
-        }
+        Self { cuts: self.cuts.iter().rev().map(mirror).collect(), ..*self }
     }
 
     /// Deals `items` lanes' worth of work, of `steps` steps in all, to tasks.
@@ -131,11 +100,7 @@ impl Layout {
         let worth = (self.tasks * steps).div_ceil(pass.data.steps()).max(1);
         let tasks = worth.min(items.div_ceil(pass.lanes()).max(items.min(2)));
         // Lanes are fastest in fours.
-        let unit = if pass.lanes() > 1 && items >= 4 * tasks {
-            4
-        } else {
-            1
-        };
+        let unit = if pass.lanes() > 1 && items >= 4 * tasks { 4 } else { 1 };
         let edge = move |task: usize| (task * items.div_ceil(unit) / tasks * unit).min(items);
         (0..tasks).map(move |task| edge(task)..edge(task + 1))
     }
@@ -154,30 +119,19 @@ fn bytes_per_step(pass: &Pass<'_>, keep: Keep) -> usize {
 
 fn worthwhile_tasks(pass: &Pass<'_>, keep: Keep) -> usize {
     let plan = pass.plan;
-    let moves = if plan.is_dense() {
-        plan.states() * plan.quads / 2
-    } else {
-        plan.chain.arc_count()
-    };
-    let densities = if plan.categorical().is_some() {
-        0
-    } else {
-        plan.states() * (2 + pass.data.width())
-    };
+    let moves =
+        if plan.is_dense() { plan.states() * plan.quads / 2 } else { plan.chain.arc_count() };
+    let densities =
+        if plan.categorical().is_some() { 0 } else { plan.states() * (2 + pass.data.width()) };
     let passes = if keep.priors() { 3 } else { 1 };
-    let cycles = pass
-        .data
-        .steps()
-        .saturating_mul(passes * (moves + 4 * plan.quads) + densities);
+    let cycles = pass.data.steps().saturating_mul(passes * (moves + 4 * plan.quads) + densities);
     // Every task clears and merges counts of its own.
     let counts = if keep == Keep::Counts {
         plan.emission.statistics_len() + 2 * plan.chain.arc_count()
     } else {
         0
     };
-    1 << (cycles / (TASK_CYCLES + 64 * counts))
-        .clamp(1, MOST_TASKS)
-        .ilog2()
+    1 << (cycles / (TASK_CYCLES + 64 * counts)).clamp(1, MOST_TASKS).ilog2()
 }
 
 /// About `blocks` equal blocks, which keep sequences of up to `whole` steps in one piece.
@@ -193,14 +147,7 @@ fn cuts(pass: &Pass<'_>, blocks: usize, whole: usize) -> Vec<usize> {
         let ideal = (block as u128 * total as u128 / blocks as u128) as usize;
         let Range { start, end } = pass.sequence_around(ideal);
         if end - start <= whole || (ideal - start).min(end - ideal) < sliver {
-            push(
-                if ideal - start <= end - ideal {
-                    start
-                } else {
-                    end
-                },
-                1,
-            );
+            push(if ideal - start <= end - ideal { start } else { end }, 1);
             continue;
         }
         push(start, 1);
@@ -217,15 +164,10 @@ fn cuts(pass: &Pass<'_>, blocks: usize, whole: usize) -> Vec<usize> {
 /// multiple of the steps that they take to agree. Seams are checked all the same.
 fn probe(pass: &Pass<'_>) -> Result<Option<usize>> {
     let longest = pass.data.longest();
-    let first = pass
-        .bounds
-        .windows(2)
-        .find(|pair| pair[1] - pair[0] == longest)
-        .map_or(0, |pair| pair[0]);
-    let (flat, uneven) = (
-        pass.guess(|_| 1.0),
-        pass.guess(|state| 1.0 / (1 + state * 37 % 101) as f64),
-    );
+    let first =
+        pass.bounds.windows(2).find(|pair| pair[1] - pair[0] == longest).map_or(0, |pair| pair[0]);
+    let (flat, uneven) =
+        (pass.guess(|_| 1.0), pass.guess(|state| 1.0 / (1 + state * 37 % 101) as f64));
     let mut vectors = vec![flat.clone(), uneven.clone(), flat, uneven];
     let (mut done, mut caution) = (0, Caution::default());
     while done < longest / 16 {
@@ -240,15 +182,9 @@ fn probe(pass: &Pass<'_>) -> Result<Option<usize>> {
             None,
             &mut caution,
         )?;
-        vectors = outcomes
-            .into_iter()
-            .filter_map(|outcome| outcome.leaving)
-            .collect();
+        vectors = outcomes.into_iter().filter_map(|outcome| outcome.leaving).collect();
         done = steps.end;
-        if vectors
-            .chunks(2)
-            .all(|pair| pass.arithmetic.exact().agree(&pair[0], &pair[1]))
-        {
+        if vectors.chunks(2).all(|pair| pass.arithmetic.exact().agree(&pair[0], &pair[1])) {
             return Ok(Some(done + done / 2 + 32));
         }
     }

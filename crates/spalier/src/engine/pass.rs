@@ -54,34 +54,18 @@ impl<'a> Pass<'a> {
 
     /// Keeps the best path.
     pub fn maximising(model: &'a Hmm, data: &'a Sequences<'a>) -> Result<Self> {
-        Ok(Self {
-            arithmetic: Arithmetic::Best,
-            ..Self::summing(model, data)?
-        })
+        Ok(Self { arithmetic: Arithmetic::Best, ..Self::summing(model, data)? })
     }
 
     pub fn reverse(&self) -> Self {
-        let bounds = self
-            .bounds
-            .iter()
-            .rev()
-            .map(|bound| self.data.steps() - bound)
-            .collect();
-        Self {
-            reversed: !self.reversed,
-            bounds,
-            ..self.clone()
-        }
+        let bounds = self.bounds.iter().rev().map(|bound| self.data.steps() - bound).collect();
+        Self { reversed: !self.reversed, bounds, ..self.clone() }
     }
 
     /// The steps of the data that lie at some positions.
     pub(super) fn steps_at(&self, positions: Range<usize>) -> Range<usize> {
         let total = self.data.steps();
-        if self.reversed {
-            total - positions.end..total - positions.start
-        } else {
-            positions
-        }
+        if self.reversed { total - positions.end..total - positions.start } else { positions }
     }
 
     pub(super) fn sequence_at(&self, position: usize) -> usize {
@@ -101,20 +85,15 @@ impl<'a> Pass<'a> {
 
     /// How many runs share a sweep. A long sparse row keeps the processor busy by itself.
     pub(super) fn lanes(&self) -> usize {
-        if self.plan.is_dense() || self.plan.states() <= 64 {
-            LANES
-        } else {
-            1
-        }
+        if self.plan.is_dense() || self.plan.states() <= 64 { LANES } else { 1 }
     }
 
     /// A vector that gives each state that may be live the `weight` of its index.
     pub(super) fn guess(&self, weight: impl Fn(usize) -> f64) -> Vector {
         let live = self.plan.live_states(self.reversed).into_iter().enumerate();
-        self.arithmetic.exact().row(
-            self.plan.quads,
-            live.map(|(state, live)| if live { weight(state) } else { 0.0 }),
-        )
+        self.arithmetic
+            .exact()
+            .row(self.plan.quads, live.map(|(state, live)| if live { weight(state) } else { 0.0 }))
     }
 
     /// Sweeps over `runs`, a few at a time, on this thread. If `keep` keeps rows, each sweep then
@@ -132,11 +111,8 @@ impl<'a> Pass<'a> {
         Scratch::with(|scratch| {
             for group in order.chunks(self.lanes()) {
                 loop {
-                    let arithmetic = if caution.wide_sweeps > 0 {
-                        Arithmetic::Wide
-                    } else {
-                        self.arithmetic
-                    };
+                    let arithmetic =
+                        if caution.wide_sweeps > 0 { Arithmetic::Wide } else { self.arithmetic };
                     let mut sweep = Sweep::new(
                         self,
                         arithmetic,

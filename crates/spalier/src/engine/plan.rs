@@ -34,13 +34,7 @@ pub(super) struct Course {
 impl Plan {
     pub fn new(chain: Chain, emission: Arc<dyn Emission>) -> Self {
         let quads = chain.states().div_ceil(4);
-        Self {
-            chain,
-            emission,
-            quads,
-            courses: Default::default(),
-            tables: Default::default(),
-        }
+        Self { chain, emission, quads, courses: Default::default(), tables: Default::default() }
     }
 
     pub(super) fn states(&self) -> usize {
@@ -73,11 +67,7 @@ impl Plan {
 
     /// The states that may have weight in the middle of a sequence.
     pub(super) fn live_states(&self, reversed: bool) -> Vec<bool> {
-        if reversed {
-            vec![true; self.states()]
-        } else {
-            self.chain.reachable()
-        }
+        if reversed { vec![true; self.states()] } else { self.chain.reachable() }
     }
 }
 
@@ -85,13 +75,11 @@ impl Course {
     fn new(plan: &Plan, reversed: bool, arithmetic: Arithmetic) -> Self {
         let (chain, quads) = (&plan.chain, plan.quads);
         let arcs = || {
-            chain.arcs().map(move |(from, to, p)| {
-                if reversed {
-                    (to, from, p)
-                } else {
-                    (from, to, p)
-                }
-            })
+            chain.arcs().map(
+                move |(from, to, p)| {
+                    if reversed { (to, from, p) } else { (from, to, p) }
+                },
+            )
         };
         let moves = if plan.is_dense() && arithmetic != Arithmetic::Wide {
             Moves::dense(chain.states(), arcs(), arithmetic)
@@ -108,12 +96,10 @@ impl Course {
 
         let (live, mut floors, mut smallest_move) =
             (plan.live_states(reversed), vec![[0.0; 4]; quads], 1.0_f64);
-        arcs()
-            .filter(|&(from, _, _)| live[from])
-            .for_each(|(_, to, p)| {
-                floors.as_flattened_mut()[to] = TRUSTED;
-                smallest_move = smallest_move.min(p);
-            });
+        arcs().filter(|&(from, _, _)| live[from]).for_each(|(_, to, p)| {
+            floors.as_flattened_mut()[to] = TRUSTED;
+            smallest_move = smallest_move.min(p);
+        });
         Self {
             moves,
             smallest_opening: opening.clone().filter(|&p| p > 0.0).fold(1.0, f64::min),

@@ -42,11 +42,8 @@ impl Scratch {
     }
 
     fn bytes(&self) -> usize {
-        let blocks: usize = self
-            .blocks
-            .iter()
-            .map(|block| block.data.bytes() + block.notes.bytes())
-            .sum();
+        let blocks: usize =
+            self.blocks.iter().map(|block| block.data.bytes() + block.notes.bytes()).sum();
         let buffers = [&self.priors, &self.rows, &self.posteriors, &self.packed].map(Quads::bytes);
         blocks + buffers.iter().sum::<usize>() + self.densities.bytes() + self.weights.bytes()
     }

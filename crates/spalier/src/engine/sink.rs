@@ -129,11 +129,7 @@ impl<'a> Rows<'a> {
 
 impl Part<'_> {
     pub(super) fn tally(&mut self) -> Option<&mut Tally> {
-        if let Sink::Counts(tally) = &mut self.sink {
-            tally.as_mut()
-        } else {
-            None
-        }
+        if let Sink::Counts(tally) = &mut self.sink { tally.as_mut() } else { None }
     }
 
     /// Takes the probabilities of the steps from `first` on.
@@ -174,10 +170,7 @@ fn copy_rows<S: Simd>(simd: S, rows: Rows<'_>, states: usize, quads: usize, out:
                 *out = load(simd, quad).min(1.0).to_array();
             }
         } else {
-            out[..states]
-                .iter_mut()
-                .zip(row.as_flattened())
-                .for_each(|(out, p)| *out = p.min(1.0));
+            out[..states].iter_mut().zip(row.as_flattened()).for_each(|(out, p)| *out = p.min(1.0));
         }
     }
 }

@@ -32,60 +32,35 @@ impl Sweep<'_> {
     /// Hands over each own row as a distribution.
     pub fn filter(&mut self, part: &mut Part<'_>) {
         let (plan, level) = (self.pass.plan, self.pass.level);
-        let ones = self
-            .arithmetic
-            .row(plan.quads, std::iter::repeat_n(1.0, plan.states()));
+        let ones = self.arithmetic.row(plan.quads, std::iter::repeat_n(1.0, plan.states()));
         self.scratch.posteriors.reset(self.chunk_len * plan.quads);
         for chunk in self.chunks() {
-            for (index, lane) in self
-                .lanes
-                .iter()
-                .enumerate()
-                .filter(|(_, lane)| lane.own > chunk.start)
+            for (index, lane) in
+                self.lanes.iter().enumerate().filter(|(_, lane)| lane.own > chunk.start)
             {
-                let (steps, first) = (
-                    chunk.start..chunk.end.min(lane.own),
-                    self.row_at(chunk.start, index).start,
-                );
-                let Scratch {
-                    rows, posteriors, ..
-                } = self.scratch;
+                let (steps, first) =
+                    (chunk.start..chunk.end.min(lane.own), self.row_at(chunk.start, index).start);
+                let Scratch { rows, posteriors, .. } = self.scratch;
                 for (row, out) in rows[first..]
                     .chunks(self.step_len)
                     .zip(posteriors.chunks_exact_mut(plan.quads))
                     .take(steps.len())
                 {
-                    self.arithmetic
-                        .distribution(&row[..self.row_len], &ones, out);
+                    self.arithmetic.distribution(&row[..self.row_len], &ones, out);
                 }
-                let rows = Rows {
-                    quads: posteriors,
-                    stride: plan.quads,
-                    count: steps.len(),
-                };
-                part.write(
-                    level,
-                    plan.states(),
-                    lane.run.positions.start + steps.start,
-                    rows,
-                );
+                let rows = Rows { quads: posteriors, stride: plan.quads, count: steps.len() };
+                part.write(level, plan.states(), lane.run.positions.start + steps.start, rows);
             }
         }
     }
 
     pub fn smooth(&mut self, mut part: Option<&mut Part<'_>>) {
         let (quads, width) = (self.pass.plan.quads, self.lanes.len());
-        let (moves, posterior_step) = (
-            &self.pass.plan.course(true, self.arithmetic).moves,
-            width * quads,
-        );
-        self.scratch
-            .posteriors
-            .reset((self.chunk_len + 1) * posterior_step);
+        let (moves, posterior_step) =
+            (&self.pass.plan.course(true, self.arithmetic).moves, width * quads);
+        self.scratch.posteriors.reset((self.chunk_len + 1) * posterior_step);
         for chunk in self.chunks().rev() {
-            self.scratch
-                .posteriors
-                .copy_within(..posterior_step, chunk.len() * posterior_step);
+            self.scratch.posteriors.copy_within(..posterior_step, chunk.len() * posterior_step);
             let mut above = chunk.end;
             while above > chunk.start {
                 above = self.step_back(&chunk, above, moves, part.as_deref_mut());
@@ -117,36 +92,18 @@ impl Sweep<'_> {
         moves: &Moves,
         part: Option<&mut Part<'_>>,
     ) -> usize {
-        let (quads, width, lanes) = (
-            self.pass.plan.quads,
-            self.lanes.len(),
-            self.active(above - 1),
-        );
+        let (quads, width, lanes) =
+            (self.pass.plan.quads, self.lanes.len(), self.active(above - 1));
         let next_end = self.scratch.ends.last().map_or(0, |end| end.0);
-        let step = chunk
-            .start
-            .max(next_end)
-            .max(self.lanes.get(lanes).map_or(0, |lane| lane.len));
+        let step = chunk.start.max(next_end).max(self.lanes.get(lanes).map_or(0, |lane| lane.len));
         let ending = self.scratch.ends.len()
-            - self
-                .scratch
-                .ends
-                .iter()
-                .rev()
-                .take_while(|end| end.0 == step)
-                .count();
+            - self.scratch.ends.iter().rev().take_while(|end| end.0 == step).count();
         let (step_len, row_len) = (self.step_len, self.row_len);
         let row_at = |step: usize, lane: usize| {
             step * step_len + lane * row_len..step * step_len + (lane + 1) * row_len
         };
         let posterior_at = |step: usize, lane: usize| ((step - chunk.start) * width + lane) * quads;
-        let Scratch {
-            rows,
-            priors,
-            posteriors,
-            ends,
-            ..
-        } = self.scratch;
+        let Scratch { rows, priors, posteriors, ends, .. } = self.scratch;
         let mut tally = part.and_then(Part::tally);
 
         // Nothing flows back across an end: an infinite prior makes the ratio 0.
@@ -156,10 +113,8 @@ impl Sweep<'_> {
                 posteriors[posterior_at(step + 1, lane)..][..quads].fill([0.0; 4]);
             }
         }
-        let (ratios, span_posteriors) = (
-            &mut priors[step * step_len..],
-            &mut posteriors[posterior_at(step, 0)..],
-        );
+        let (ratios, span_posteriors) =
+            (&mut priors[step * step_len..], &mut posteriors[posterior_at(step, 0)..]);
         let span = Span {
             rows: &rows[step * step_len..],
             ratios,
@@ -200,22 +155,12 @@ impl Sweep<'_> {
     /// Hands over a chunk's posteriors, and counts its moves if they were not counted on the way.
     fn deliver(&mut self, chunk: &Range<usize>, moves: &Moves, part: &mut Part<'_>) {
         let (pass, quads) = (self.pass, self.pass.plan.quads);
-        for (index, lane) in self
-            .lanes
-            .iter()
-            .enumerate()
-            .filter(|(_, lane)| lane.own > chunk.start)
+        for (index, lane) in
+            self.lanes.iter().enumerate().filter(|(_, lane)| lane.own > chunk.start)
         {
-            let (first, block) = (
-                lane.run.positions.start + chunk.start,
-                self.block_at(chunk, index),
-            );
-            let Scratch {
-                posteriors,
-                blocks,
-                weights,
-                ..
-            } = self.scratch;
+            let (first, block) =
+                (lane.run.positions.start + chunk.start, self.block_at(chunk, index));
+            let Scratch { posteriors, blocks, weights, .. } = self.scratch;
             let count = chunk.end.min(lane.own) - chunk.start;
             let rows = Rows {
                 quads: &posteriors[index * quads..],
@@ -236,12 +181,8 @@ impl Sweep<'_> {
             return;
         };
         debug_assert_eq!(self.keep, Keep::Counts);
-        let last = self
-            .lanes
-            .iter()
-            .map(|lane| lane.own)
-            .fold(chunk.start, usize::max)
-            .min(chunk.end);
+        let last =
+            self.lanes.iter().map(|lane| lane.own).fold(chunk.start, usize::max).min(chunk.end);
         for lane in 0..self.lanes.len() {
             for step in self.lanes[lane].own.max(chunk.start)..last {
                 let (row, ratio) = (self.row_at(step, lane), self.row_at(step + 1, lane));
@@ -250,15 +191,8 @@ impl Sweep<'_> {
             }
         }
         if last > chunk.start {
-            let (
-                Scratch {
-                    rows,
-                    priors,
-                    packed,
-                    ..
-                },
-                counts,
-            ) = (&mut *self.scratch, tally.moves(self.arithmetic, moves));
+            let (Scratch { rows, priors, packed, .. }, counts) =
+                (&mut *self.scratch, tally.moves(self.arithmetic, moves));
             let steps = chunk.start * self.step_len..last * self.step_len;
             let (rows, ratios) = (&rows[steps.clone()], &priors[self.step_len..][steps]);
             dispatch!(pass.level, simd => with_size!(dense.states(), N => count::<_, N>(simd, dense, rows, ratios, counts, packed)));
@@ -283,9 +217,7 @@ fn count<S: Simd, const N: usize>(
 fn divide<S: Simd>(simd: S, posteriors: &[Quad], priors: &mut [Quad], least: f64) {
     for (prior, posterior) in priors.iter_mut().zip(posteriors) {
         let posterior = load(simd, posterior);
-        let posterior = posterior
-            .simd_gt(NEGLIGIBLE)
-            .select(posterior, splat(simd, 0.0));
+        let posterior = posterior.simd_gt(NEGLIGIBLE).select(posterior, splat(simd, 0.0));
         *prior = (posterior / load(simd, prior).max(least)).to_array();
     }
 }
@@ -305,10 +237,8 @@ fn matrix_steps<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>,
     let (step_len, used) = (span.width * quads, lanes * quads);
     for step in (0..span.steps.len()).rev() {
         let (posteriors, later) = span.posteriors[step * step_len..].split_at_mut(step_len);
-        let (posteriors, ratios) = (
-            &mut posteriors[..used],
-            &mut span.ratios[(step + 1) * step_len..][..used],
-        );
+        let (posteriors, ratios) =
+            (&mut posteriors[..used], &mut span.ratios[(step + 1) * step_len..][..used]);
         divide(simd, &later[..used], ratios, TRUSTED);
         matrix.apply::<S, false>(simd, lanes, ratios, posteriors);
         multiply(simd, posteriors, &span.rows[step * step_len..][..used]);
@@ -339,16 +269,9 @@ fn by_arcs<S: Simd>(
         }
         for (lane, &own) in owns[..span.lanes].iter().enumerate() {
             let row = &span.rows[(step * span.width + lane) * row_len..][..row_len];
-            let (ratios, out) = (
-                &ratios[lane * row_len..][..row_len],
-                &mut posteriors[lane * quads..][..quads],
-            );
-            match (
-                arithmetic,
-                counts
-                    .as_deref_mut()
-                    .filter(|_| span.steps.start + step < own),
-            ) {
+            let (ratios, out) =
+                (&ratios[lane * row_len..][..row_len], &mut posteriors[lane * quads..][..quads]);
+            match (arithmetic, counts.as_deref_mut().filter(|_| span.steps.start + step < own)) {
                 (Arithmetic::Wide, None) => {
                     grouped.share_back::<S, true>(simd, row, ratios, out, None)
                 }

@@ -66,10 +66,7 @@ impl Pass<'_> {
             let blocks = (cuts.partition_point(|cut| (cut - cuts[0]) * states <= BATCH) - 1).max(1);
             let steps = cuts[0]..cuts[blocks];
             table.resize(steps.len() * states, 0.0);
-            job.run(
-                &mut job.deal(first..first + blocks, Sink::Posteriors(&mut table)),
-                |_| true,
-            )?;
+            job.run(&mut job.deal(first..first + blocks, Sink::Posteriors(&mut table)), |_| true)?;
             if take(steps.start, &table).is_break() {
                 break;
             }
@@ -96,31 +93,20 @@ impl<'a> Job<'a> {
                 closings,
             });
         }
-        let directions = if keep.goes_back() && has_seams {
-            &[false, true][..]
-        } else {
-            &[false]
-        };
+        let directions = if keep.goes_back() && has_seams { &[false, true][..] } else { &[false] };
         let surveys = pass.runtime.map(directions, |&reversed| match reversed {
             false => pass.survey(&layout, |block| final_at_once || is_piece(block)),
-            true => pass
-                .reverse()
-                .survey(&layout.reverse(pass), |block| is_piece(blocks - 1 - block)),
+            true => {
+                pass.reverse().survey(&layout.reverse(pass), |block| is_piece(blocks - 1 - block))
+            }
         });
         let mut surveys = surveys.into_iter().collect::<Result<Vec<_>>>()?;
         for backward in surveys.drain(1..) {
             let weights = backward.entering.into_iter().rev();
-            closings = weights
-                .map(|vector| vector.map_or(Closing::Nothing, Closing::Weights))
-                .collect();
+            closings =
+                weights.map(|vector| vector.map_or(Closing::Nothing, Closing::Weights)).collect();
         }
-        Ok(Self {
-            pass,
-            keep,
-            layout,
-            seams: surveys.swap_remove(0),
-            closings,
-        })
+        Ok(Self { pass, keep, layout, seams: surveys.swap_remove(0), closings })
     }
 
     fn deal<'s>(&self, blocks: Range<usize>, mut sink: Sink<'s>) -> Vec<Task<'s>> {
@@ -128,20 +114,10 @@ impl<'a> Job<'a> {
         let task = |dealt: Range<usize>| {
             let dealt = blocks.start + dealt.start..blocks.start + dealt.end;
             let (first_step, steps) = (cuts[dealt.start], cuts[dealt.end] - cuts[dealt.start]);
-            (
-                dealt,
-                Part {
-                    first_step,
-                    sink: sink.split_off(steps, self.pass.plan.states()),
-                },
-            )
+            (dealt, Part { first_step, sink: sink.split_off(steps, self.pass.plan.states()) })
         };
         self.layout
-            .deal(
-                self.pass,
-                blocks.len(),
-                cuts[blocks.end] - cuts[blocks.start],
-            )
+            .deal(self.pass, blocks.len(), cuts[blocks.end] - cuts[blocks.start])
             .map(task)
             .collect()
     }
@@ -154,19 +130,12 @@ impl<'a> Job<'a> {
             Closing::Nothing => rest.min(self.layout.warm_up.unwrap_or(1)),
             _ => 1,
         };
-        Run {
-            positions,
-            entering: self.seams.entering[block].as_ref(),
-            lead_out,
-            closing,
-        }
+        Run { positions, entering: self.seams.entering[block].as_ref(), lead_out, closing }
     }
 
     /// Runs the `wanted` blocks into their tasks' parts.
     fn run(&mut self, tasks: &mut [Task<'_>], wanted: impl Fn(usize) -> bool + Sync) -> Result<()> {
-        let tasks = tasks
-            .iter_mut()
-            .filter(|(blocks, _)| blocks.clone().any(&wanted));
+        let tasks = tasks.iter_mut().filter(|(blocks, _)| blocks.clone().any(&wanted));
         let results = self.pass.runtime.map(tasks, |(blocks, part)| {
             // Counts cannot be taken back, so such a task starts over.
             if let Sink::Counts(tally) = &mut part.sink {
@@ -178,8 +147,7 @@ impl<'a> Job<'a> {
                 .collect();
             let runs: Vec<_> = blocks.iter().map(|&block| self.run_of(block)).collect();
             let outcomes =
-                self.pass
-                    .sweep_all(&runs, self.keep, Some(part), &mut Caution::default());
+                self.pass.sweep_all(&runs, self.keep, Some(part), &mut Caution::default());
             outcomes.map(|outcomes| blocks.into_iter().zip(outcomes))
         });
         for result in results {
@@ -191,15 +159,9 @@ impl<'a> Job<'a> {
     /// Runs blocks for the posteriors at their ends alone.
     fn rehearse(&mut self, blocks: &[usize]) -> Result<()> {
         let runs: Vec<_> = blocks.iter().map(|&block| self.run_of(block)).collect();
-        let keep = if self.keep == Keep::Counts {
-            Keep::Posteriors
-        } else {
-            self.keep
-        };
+        let keep = if self.keep == Keep::Counts { Keep::Posteriors } else { self.keep };
         for (&block, outcome) in
-            blocks
-                .iter()
-                .zip(self.pass.sweep_parallel(&self.layout, &runs, keep)?)
+            blocks.iter().zip(self.pass.sweep_parallel(&self.layout, &runs, keep)?)
         {
             self.seams.outcomes[block] = outcome;
         }
@@ -209,26 +171,19 @@ impl<'a> Job<'a> {
     /// Makes each block end as the next one begins, and returns those that changed.
     fn mend_backwards(&mut self) -> Result<Vec<usize>> {
         let is_broken = |job: &Self, block: usize| {
-            let (tail, head) = (
-                &job.seams.outcomes[block].tail,
-                &job.seams.outcomes[block + 1].head,
-            );
+            let (tail, head) =
+                (&job.seams.outcomes[block].tail, &job.seams.outcomes[block + 1].head);
             tail.as_flattened()
                 .iter()
                 .zip(head.as_flattened())
                 .any(|(a, b)| (a - b).abs() > SEAM_TOLERANCE)
         };
-        mend(
-            self,
-            (0..self.layout.blocks() - 1).rev(),
-            is_broken,
-            |job, blocks| {
-                for &block in blocks {
-                    job.closings[block] =
-                        Closing::Posteriors(job.seams.outcomes[block + 1].head.clone());
-                }
-                job.rehearse(blocks)
-            },
-        )
+        mend(self, (0..self.layout.blocks() - 1).rev(), is_broken, |job, blocks| {
+            for &block in blocks {
+                job.closings[block] =
+                    Closing::Posteriors(job.seams.outcomes[block + 1].head.clone());
+            }
+            job.rehearse(blocks)
+        })
     }
 }

@@ -29,18 +29,13 @@ impl Seams {
             entering: vec![None; layout.blocks()],
             outcomes: vec![Outcome::default(); layout.blocks()],
         };
-        let blocks: Vec<usize> = blocks
-            .filter(|&block| pass.is_seam(layout.cuts[block]))
-            .collect();
+        let blocks: Vec<usize> = blocks.filter(|&block| pass.is_seam(layout.cuts[block])).collect();
         let Some(steps) = layout.warm_up.filter(|_| !blocks.is_empty()) else {
             return Ok(seams);
         };
         let flat = pass.guess(|_| 1.0);
         let warm_up = |&block: &usize| {
-            let (cut, start) = (
-                layout.cuts[block],
-                pass.sequence_around(layout.cuts[block]).start,
-            );
+            let (cut, start) = (layout.cuts[block], pass.sequence_around(layout.cuts[block]).start);
             if cut - start > steps {
                 Run::new(cut - steps..cut, Some(&flat))
             } else {
@@ -65,13 +60,9 @@ impl Seams {
             {
                 // Once a sequence is impossible, the rest of it does not matter.
                 (before, _) if before.logs.last() == Some(&f64::NEG_INFINITY) => false,
-                (
-                    Outcome {
-                        leaving: Some(left),
-                        ..
-                    },
-                    Some(entering),
-                ) => !pass.arithmetic.exact().agree(left, entering),
+                (Outcome { leaving: Some(left), .. }, Some(entering)) => {
+                    !pass.arithmetic.exact().agree(left, entering)
+                }
                 _ => false,
             };
         mend(self, 1..layout.blocks(), is_broken, |seams, blocks| {
@@ -83,9 +74,7 @@ impl Seams {
                 .map(|&block| Run::new(layout.block(block), seams.entering[block].as_ref()))
                 .collect();
             for (&block, outcome) in
-                blocks
-                    .iter()
-                    .zip(pass.sweep_parallel(layout, &runs, Keep::Nothing)?)
+                blocks.iter().zip(pass.sweep_parallel(layout, &runs, Keep::Nothing)?)
             {
                 seams.outcomes[block] = outcome;
             }
@@ -118,10 +107,7 @@ pub(super) fn mend<T>(
     let (mut redone, mut before) = (Vec::new(), usize::MAX);
     // All at once, while that makes them fewer.
     loop {
-        let broken: Vec<usize> = order
-            .clone()
-            .filter(|&block| is_broken(state, block))
-            .collect();
+        let broken: Vec<usize> = order.clone().filter(|&block| is_broken(state, block)).collect();
         if broken.is_empty() {
             return Ok(redone);
         } else if broken.len() > before - before / 8 - 1 {
@@ -178,9 +164,9 @@ impl Pass<'_> {
         }
         let mut seams = Seams::guess(self, layout, segments.iter().map(|segment| segment.start))?;
         let tasks = layout.deal(self, segments.len(), self.data.steps());
-        for task in self.runtime.map(tasks, |task| {
-            self.follow(layout, &segments[task], &seams.entering)
-        }) {
+        for task in
+            self.runtime.map(tasks, |task| self.follow(layout, &segments[task], &seams.entering))
+        {
             for (block, outcome) in task? {
                 seams.outcomes[block] = outcome;
             }
@@ -228,15 +214,13 @@ impl Pass<'_> {
         keep: Keep,
     ) -> Result<Vec<Outcome>> {
         let tasks = layout.deal(self, runs.len(), runs.iter().map(Run::len).sum());
-        let outcomes = self.runtime.map(tasks, |task| {
-            self.sweep_all(&runs[task], keep, None, &mut Caution::default())
-        });
-        outcomes
-            .into_iter()
-            .try_fold(Vec::with_capacity(runs.len()), |mut all, task| {
-                all.extend(task?);
-                Ok(all)
-            })
+        let outcomes = self
+            .runtime
+            .map(tasks, |task| self.sweep_all(&runs[task], keep, None, &mut Caution::default()));
+        outcomes.into_iter().try_fold(Vec::with_capacity(runs.len()), |mut all, task| {
+            all.extend(task?);
+            Ok(all)
+        })
     }
 
     /// Fails if a sequence is impossible: for a bad observation if it has one, or else for its first
@@ -245,10 +229,7 @@ impl Pass<'_> {
         let dead = |block: usize| {
             Some((
                 block,
-                seams.outcomes[block]
-                    .logs
-                    .iter()
-                    .position(|&log| log == f64::NEG_INFINITY)?,
+                seams.outcomes[block].logs.iter().position(|&log| log == f64::NEG_INFINITY)?,
             ))
         };
         let Some((block, piece)) = (0..layout.blocks()).find_map(dead) else {
@@ -259,9 +240,6 @@ impl Pass<'_> {
         let steps = self.data.range(sequence);
         let from = steps.start.max(layout.cuts[block]);
         let step = self.first_dead_step(from..steps.end, seams.entering[block].as_ref())?;
-        Err(Error::Impossible {
-            sequence,
-            step: step - steps.start,
-        })
+        Err(Error::Impossible { sequence, step: step - steps.start })
     }
 }

@@ -41,12 +41,7 @@ pub(super) enum Closing {
 
 impl<'a> Run<'a> {
     pub fn new(positions: Range<usize>, entering: Option<&'a Vector>) -> Self {
-        Self {
-            positions,
-            entering,
-            lead_out: 0,
-            closing: &Closing::Nothing,
-        }
+        Self { positions, entering, lead_out: 0, closing: &Closing::Nothing }
     }
 
     pub fn len(&self) -> usize {
@@ -109,16 +104,12 @@ pub(super) struct Lane<'a> {
 impl Lane<'_> {
     /// The first step after `step` before which something ends.
     fn next_pause(&self, step: usize) -> usize {
-        self.sequence_end
-            .min(if step < self.own { self.own } else { self.len })
+        self.sequence_end.min(if step < self.own { self.own } else { self.len })
     }
 
     /// The weights of the states at a last step.
     pub fn closing_at<'c>(&'c self, step: usize, course: &'c Course) -> &'c [Quad] {
-        self.closing
-            .as_deref()
-            .filter(|_| step + 1 == self.len)
-            .unwrap_or(&course.closing)
+        self.closing.as_deref().filter(|_| step + 1 == self.len).unwrap_or(&course.closing)
     }
 
     /// The posteriors of a last step, if they are given.
@@ -163,11 +154,8 @@ impl<'a> Sweep<'a> {
                 Closing::Weights(vector) => Some(arithmetic.row_from(vector).0),
                 _ => Some(arithmetic.row(plan.quads, std::iter::repeat_n(1.0, plan.states()))),
             };
-            let (own, len, sequence_end) = (
-                run.positions.len(),
-                run.len(),
-                pass.bounds[sequence + 1] - run.positions.start,
-            );
+            let (own, len, sequence_end) =
+                (run.positions.len(), run.len(), pass.bounds[sequence + 1] - run.positions.start);
             Lane {
                 run,
                 own,
@@ -224,9 +212,7 @@ impl<'a> Sweep<'a> {
 
     pub fn chunks(&self) -> impl DoubleEndedIterator<Item = Range<usize>> + use<> {
         let (len, chunk_len) = (self.lanes[0].len, self.chunk_len);
-        (0..len)
-            .step_by(chunk_len)
-            .map(move |first| first..len.min(first + chunk_len))
+        (0..len).step_by(chunk_len).map(move |first| first..len.min(first + chunk_len))
     }
 
     /// Where a lane's observations of a chunk are.
@@ -261,10 +247,8 @@ impl<'a> Sweep<'a> {
     fn forward_chunk(&mut self, chunk: Range<usize>) -> bool {
         // What is not kept is overwritten by the next chunk.
         let skipped = |keeps: bool| if keeps { 0 } else { chunk.start };
-        let (rows_from, priors_from) = (
-            skipped(self.keep != Keep::Nothing),
-            skipped(self.keep.priors()),
-        );
+        let (rows_from, priors_from) =
+            (skipped(self.keep != Keep::Nothing), skipped(self.keep.priors()));
         let lowest_weight = self.load_weights(&chunk, rows_from);
         let rescale_every = if lowest_weight < EXTREME && self.arithmetic != Arithmetic::Scaled {
             1
@@ -272,20 +256,12 @@ impl<'a> Sweep<'a> {
             RESCALE_EVERY
         };
         self.scratch.lowest.clear();
-        self.scratch
-            .lowest
-            .resize(self.pass.plan.quads, [f64::INFINITY; 4]);
+        self.scratch.lowest.resize(self.pass.plan.quads, [f64::INFINITY; 4]);
 
         let (mut step, mut smallest_opening) = (chunk.start, 1.0_f64);
         while step < chunk.end {
-            let (mut lanes, mut pause) = (
-                0,
-                if self.keep == Keep::Everything {
-                    step + 1
-                } else {
-                    chunk.end
-                },
-            );
+            let (mut lanes, mut pause) =
+                (0, if self.keep == Keep::Everything { step + 1 } else { chunk.end });
             while self.lanes.get(lanes).is_some_and(|lane| lane.len > step) {
                 if self.lanes[lanes].opens_at == step {
                     let places = (
@@ -297,12 +273,7 @@ impl<'a> Sweep<'a> {
                 pause = pause.min(self.lanes[lanes].next_pause(step));
                 lanes += 1;
             }
-            let Scratch {
-                priors,
-                rows,
-                lowest,
-                ..
-            } = self.scratch;
+            let Scratch { priors, rows, lowest, .. } = self.scratch;
             let (priors, rows) = (
                 &mut priors[(step - priors_from) * self.step_len..],
                 &mut rows[(step - rows_from) * self.step_len..],
@@ -343,9 +314,7 @@ impl<'a> Sweep<'a> {
             || self.is_trusted(&chunk, priors_from, lowest_weight, smallest_opening);
         if !self.keep.priors() {
             let last = chunk.len() * self.step_len;
-            self.scratch
-                .priors
-                .copy_within(last..last + self.step_len, 0);
+            self.scratch.priors.copy_within(last..last + self.step_len, 0);
         }
         sound
     }
@@ -360,24 +329,13 @@ impl<'a> Sweep<'a> {
                 self.row_at(chunk.start - rows_from, index),
                 self.block_at(chunk, index),
             );
-            let Scratch {
-                rows,
-                shifts,
-                blocks,
-                densities,
-                ..
-            } = self.scratch;
+            let Scratch { rows, shifts, blocks, densities, .. } = self.scratch;
             let (first, out) = (lane.run.positions.start, &mut rows[place.start..]);
             let steps = pass.steps_at(first + chunk.start..first + chunk.end.min(lane.len));
             lowest = lowest.min(match (table, pass.data.values()) {
-                (Some(table), Values::Symbols(symbols)) => table.load(
-                    pass.level,
-                    symbols,
-                    steps,
-                    pass.reversed,
-                    out,
-                    self.step_len,
-                ),
+                (Some(table), Values::Symbols(symbols)) => {
+                    table.load(pass.level, symbols, steps, pass.reversed, out, self.step_len)
+                }
                 _ => {
                     blocks.resize_with(blocks.len().max(block + 1), Default::default);
                     blocks[block].load(pass.level, pass.data, steps, pass.reversed);
@@ -404,11 +362,8 @@ impl<'a> Sweep<'a> {
         (prior, row): (Range<usize>, Range<usize>),
     ) -> f64 {
         let lane = &mut self.lanes[index];
-        let entering = lane
-            .run
-            .entering
-            .filter(|_| step == 0)
-            .map(|vector| self.arithmetic.row_from(vector));
+        let entering =
+            lane.run.entering.filter(|_| step == 0).map(|vector| self.arithmetic.row_from(vector));
         let (opening, smallest) = match &entering {
             Some((row, smallest)) => (row, *smallest),
             None => (&self.course.opening, self.course.smallest_opening),
@@ -434,10 +389,10 @@ impl<'a> Sweep<'a> {
         let (ends_sequence, is_own) = (pause == lane.sequence_end, pause <= lane.own);
         let total;
         if ends_sequence || !is_own {
-            let Some(found) = self.arithmetic.total(
-                &self.scratch.rows[row],
-                lane.closing_at(pause - 1, self.course),
-            ) else {
+            let Some(found) = self
+                .arithmetic
+                .total(&self.scratch.rows[row], lane.closing_at(pause - 1, self.course))
+            else {
                 return false;
             };
             total = found;
@@ -454,10 +409,8 @@ impl<'a> Sweep<'a> {
         }
         if ends_sequence && pause < lane.len {
             lane.sequence += 1;
-            (lane.sequence_end, lane.opens_at) = (
-                self.pass.bounds[lane.sequence + 1] - lane.run.positions.start,
-                pause,
-            );
+            (lane.sequence_end, lane.opens_at) =
+                (self.pass.bounds[lane.sequence + 1] - lane.run.positions.start, pause);
         }
         true
     }
@@ -475,9 +428,9 @@ impl<'a> Sweep<'a> {
             let shifts = &self.scratch.shifts.as_flattened()[index * self.chunk_len..];
             let (quads, rest) =
                 shifts[lane.shifted - chunk_start..until - chunk_start].as_chunks::<4>();
-            let sums = quads.iter().fold([0.0; 4], |sums, quad| {
-                std::array::from_fn(|i| sums[i] + quad[i])
-            });
+            let sums = quads
+                .iter()
+                .fold([0.0; 4], |sums, quad| std::array::from_fn(|i| sums[i] + quad[i]));
             lane.shift += sums.iter().chain(rest).sum::<f64>();
             lane.shifted = until;
         }
@@ -493,12 +446,8 @@ impl<'a> Sweep<'a> {
         lowest_weight: f64,
         smallest_opening: f64,
     ) -> bool {
-        let mut states = self
-            .scratch
-            .lowest
-            .as_flattened()
-            .iter()
-            .zip(self.course.floors.as_flattened());
+        let mut states =
+            self.scratch.lowest.as_flattened().iter().zip(self.course.floors.as_flattened());
         if states.all(|(lowest, floor)| lowest >= floor) {
             return true;
         }

@@ -31,17 +31,11 @@ impl Tally {
     }
 
     pub(super) fn add_start(&mut self, posteriors: &[Quad]) {
-        self.starts
-            .iter_mut()
-            .zip(posteriors.as_flattened())
-            .for_each(|(count, p)| *count += p);
+        self.starts.iter_mut().zip(posteriors.as_flattened()).for_each(|(count, p)| *count += p);
     }
 
     pub(super) fn add_end(&mut self, posteriors: &[Quad]) {
-        self.ends
-            .iter_mut()
-            .zip(posteriors.as_flattened())
-            .for_each(|(count, p)| *count += p);
+        self.ends.iter_mut().zip(posteriors.as_flattened()).for_each(|(count, p)| *count += p);
     }
 
     /// The counts of a reversed chain's moves.
@@ -78,10 +72,7 @@ impl Tally {
                 weights.reset(4 * plan.quads, block.steps());
                 dispatch!(pass.level, simd => to_columns(simd, rows, plan.quads, weights));
                 for state in 0..plan.states() {
-                    block
-                        .absent()
-                        .iter()
-                        .for_each(|&step| weights.column_mut(state)[step] = 0.0);
+                    block.absent().iter().for_each(|&step| weights.column_mut(state)[step] = 0.0);
                 }
                 plan.emission.accumulate(block, weights, &mut self.emission);
             }
@@ -91,15 +82,9 @@ impl Tally {
 
     pub fn into_statistics(self, plan: &Plan) -> Statistics {
         let mut arcs = vec![0.0; plan.chain.arc_count()];
-        for (counts, arithmetic) in self
-            .moves
-            .iter()
-            .zip([Arithmetic::Scaled, Arithmetic::Wide])
-        {
+        for (counts, arithmetic) in self.moves.iter().zip([Arithmetic::Scaled, Arithmetic::Wide]) {
             if !counts.is_empty() {
-                plan.course(true, arithmetic)
-                    .moves
-                    .add_counts(&plan.chain, counts, &mut arcs);
+                plan.course(true, arithmetic).moves.add_counts(&plan.chain, counts, &mut arcs);
             }
         }
         Statistics {
@@ -123,11 +108,7 @@ fn count_symbols<S: Simd>(
 ) {
     for (index, &code) in codes.iter().enumerate() {
         let symbol = row_of(code, alphabet).min(alphabet);
-        add(
-            simd,
-            &mut counts[symbol * quads..][..quads],
-            rows.row(index, quads),
-        );
+        add(simd, &mut counts[symbol * quads..][..quads], rows.row(index, quads));
     }
 }
 
@@ -135,12 +116,7 @@ fn count_symbols<S: Simd>(
 #[simd]
 fn to_columns<S: Simd>(simd: S, rows: Rows<'_>, quads: usize, columns: &mut Columns) {
     let stride = columns.stride();
-    for (quad, out) in columns
-        .all_mut()
-        .chunks_exact_mut(4 * stride)
-        .enumerate()
-        .take(quads)
-    {
+    for (quad, out) in columns.all_mut().chunks_exact_mut(4 * stride).enumerate().take(quads) {
         for four in 0..stride {
             let mut vectors = [splat(simd, 0.0); 4];
             for (step, vector) in (4 * four..).zip(&mut vectors) {

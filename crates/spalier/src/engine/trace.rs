@@ -25,14 +25,10 @@ impl Sweep<'_> {
     pub fn trace(&mut self, mut part: Option<&mut Part<'_>>) {
         let (quads, level, mut states) = (self.pass.plan.quads, self.pass.level, [0; LANES]);
         let mut above = self.lanes[0].len;
-        self.scratch
-            .path
-            .resize(above.max(self.scratch.path.len()), [0; LANES]);
+        self.scratch.path.resize(above.max(self.scratch.path.len()), [0; LANES]);
         while above > 0 {
             let lanes = self.active(above - 1);
-            let Scratch {
-                rows, ends, path, ..
-            } = self.scratch;
+            let Scratch { rows, ends, path, .. } = self.scratch;
             let step = ends
                 .last()
                 .map_or(0, |end| end.0)
@@ -49,15 +45,11 @@ impl Sweep<'_> {
                 Moves::Grouped(grouped) => span.run(quads, |row, state| grouped.best_source(row, state)),
             });
             while let Some((_, index)) = ends.pop_if(|end| end.0 == step) {
-                let (lane, row) = (
-                    &self.lanes[index],
-                    &rows[step * self.step_len + index * quads..][..quads],
-                );
+                let (lane, row) =
+                    (&self.lanes[index], &rows[step * self.step_len + index * quads..][..quads]);
                 let (row, closing) = lane
                     .given_at(step)
-                    .map_or((row, lane.closing_at(step, self.course)), |given| {
-                        (given, given)
-                    });
+                    .map_or((row, lane.closing_at(step, self.course)), |given| (given, given));
                 states[index] = dispatch!(level, simd => best_sum(simd, row, closing));
                 path[step][index] = states[index] as u32;
             }

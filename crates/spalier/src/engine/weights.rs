@@ -20,24 +20,16 @@ pub(super) struct Table {
 /// A code's row in a table of `symbols` symbols.
 #[inline(always)]
 pub(super) fn row_of(code: impl Code, symbols: usize) -> usize {
-    if code.is_missing() {
-        symbols + 1
-    } else {
-        (code.value() as u64).min(symbols as u64) as usize
-    }
+    if code.is_missing() { symbols + 1 } else { (code.value() as u64).min(symbols as u64) as usize }
 }
 
 impl Table {
     pub fn new(categorical: &Categorical, quads: usize, arithmetic: Arithmetic) -> Self {
         let (probs, row_len) = (categorical.probs(), arithmetic.row_len(quads));
-        let ((states, symbols), probs) = (
-            probs.dim(),
-            probs.to_slice().expect("stored in row-major order"),
-        );
-        let (mut table, zeros) = (
-            Quads::filled((symbols + 2) * row_len, 0.0),
-            arithmetic.row(quads, []),
-        );
+        let ((states, symbols), probs) =
+            (probs.dim(), probs.to_slice().expect("stored in row-major order"));
+        let (mut table, zeros) =
+            (Quads::filled((symbols + 2) * row_len, 0.0), arithmetic.row(quads, []));
         let mut smallest = 1.0;
         for (symbol, row) in table.chunks_exact_mut(row_len).enumerate() {
             row.copy_from_slice(&zeros);
@@ -53,12 +45,7 @@ impl Table {
                 }
             }
         }
-        Self {
-            rows: table,
-            row_len,
-            symbols,
-            lowest: smallest.ln(),
-        }
+        Self { rows: table, row_len, symbols, lowest: smallest.ln() }
     }
 
     /// Copies the rows of some steps to every `step_len`-th place of `out`, and returns a bound on
@@ -125,14 +112,7 @@ impl Densities {
     ) -> f64 {
         let (states, steps) = (emission.states(), block.steps());
         self.logs.reset(states, steps);
-        self.exponents.reset(
-            if arithmetic == Arithmetic::Wide {
-                states
-            } else {
-                0
-            },
-            steps,
-        );
+        self.exponents.reset(if arithmetic == Arithmetic::Wide { states } else { 0 }, steps);
         if !block.is_all_absent() {
             emission.log_densities(block, &mut self.logs);
         }
@@ -167,9 +147,7 @@ fn to_weights<S: Simd>(
     shifts.fill([f64::MIN; 4]);
     for state in 0..states {
         for (log, top) in logs.quads_mut(state).iter_mut().zip(&mut *shifts) {
-            let sound = load(simd, log)
-                .simd_lt(f64::INFINITY)
-                .select(load(simd, log), none);
+            let sound = load(simd, log).simd_lt(f64::INFINITY).select(load(simd, log), none);
             (*log, *top) = (sound.to_array(), sound.max(load(simd, top)).to_array());
         }
     }
@@ -179,10 +157,8 @@ fn to_weights<S: Simd>(
             Arithmetic::Scaled => {
                 for (log, top) in steps {
                     let relative = load(simd, log) - load(simd, top);
-                    (*log, lowest) = (
-                        exp_above(simd, relative, -660.0 * LN_2).to_array(),
-                        lowest.min(relative),
-                    );
+                    (*log, lowest) =
+                        (exp_above(simd, relative, -660.0 * LN_2).to_array(), lowest.min(relative));
                 }
             }
             Arithmetic::Wide => {
@@ -208,14 +184,7 @@ fn to_weights<S: Simd>(
     };
     to_rows(simd, logs, states, zero.0, out, step_len);
     if arithmetic == Arithmetic::Wide {
-        to_rows(
-            simd,
-            exponents,
-            states,
-            zero.1,
-            &mut out[states.div_ceil(4)..],
-            step_len,
-        );
+        to_rows(simd, exponents, states, zero.1, &mut out[states.div_ceil(4)..], step_len);
     }
     lowest.reduce_min()
 }
@@ -232,10 +201,7 @@ fn to_rows<S: Simd>(
     let (count, padding) = (columns.steps().div_ceil(4), splat(simd, padding));
     for quad in 0..states.div_ceil(4) {
         let column = |slot: usize| &columns.quads((4 * quad + slot).min(states - 1))[..count];
-        let (columns, real) = (
-            [column(0), column(1), column(2), column(3)],
-            states - 4 * quad,
-        );
+        let (columns, real) = ([column(0), column(1), column(2), column(3)], states - 4 * quad);
         for four in 0..count {
             let mut vectors = [padding; 4];
             for slot in 0..4 {

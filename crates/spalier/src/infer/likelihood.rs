@@ -39,9 +39,8 @@ impl Hmm {
         const TASK: usize = 1 << 16;
         self.check_shape(data)?;
         check_room("the path", path.len(), data.steps())?;
-        if let Some(step) = path
-            .iter()
-            .position(|&state| !(0..self.states() as i64).contains(&state.into()))
+        if let Some(step) =
+            path.iter().position(|&state| !(0..self.states() as i64).contains(&state.into()))
         {
             let (state, last) = (path[step].into(), self.states() - 1);
             return Err(Error::Shape(format!(
@@ -74,15 +73,8 @@ impl Hmm {
             sums
         });
         let mut logs = vec![0.0; data.count()];
-        pieces
-            .into_iter()
-            .flatten()
-            .for_each(|(sequence, sum)| logs[sequence] += sum);
-        for (sequence, log) in logs
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, log)| !log.is_finite())
-        {
+        pieces.into_iter().flatten().for_each(|(sequence, sum)| logs[sequence] += sum);
+        for (sequence, log) in logs.iter_mut().enumerate().filter(|(_, log)| !log.is_finite()) {
             self.check_sequence(data, sequence)?;
             *log = f64::NEG_INFINITY;
         }
@@ -105,11 +97,8 @@ impl Hmm {
                 code => probs.get((state(step), code.value() as usize)).map_or(f64::NEG_INFINITY, |p| p.ln()),
             }).collect());
         }
-        let (level, mut block, mut logs) = (
-            Runtime::current().level(),
-            Block::default(),
-            Columns::default(),
-        );
+        let (level, mut block, mut logs) =
+            (Runtime::current().level(), Block::default(), Columns::default());
         let mut emitted = Vec::with_capacity(steps.len());
         for first in steps.clone().step_by(128) {
             block.load(level, data, first..steps.end.min(first + 128), false);
@@ -119,10 +108,7 @@ impl Hmm {
             }
             emitted
                 .extend((0..block.steps()).map(|index| logs.column(state(first + index))[index]));
-            block
-                .absent()
-                .iter()
-                .for_each(|index| emitted[first - steps.start + index] = 0.0);
+            block.absent().iter().for_each(|index| emitted[first - steps.start + index] = 0.0);
         }
         emitted
     }

@@ -17,9 +17,7 @@ fn check_room(what: &str, found: usize, expected: usize) -> Result<()> {
     if found == expected {
         return Ok(());
     }
-    Err(Error::Shape(format!(
-        "{what} has {found} entries, but the data needs {expected}"
-    )))
+    Err(Error::Shape(format!("{what} has {found} entries, but the data needs {expected}")))
 }
 
 /// An array that `fill` has written, or an error if there is no memory for it.

@@ -17,11 +17,7 @@ pub struct Path {
 
 impl Path {
     fn new(states: Vec<u32>, log_probs: Vec<f64>) -> Self {
-        Self {
-            states,
-            log_prob: log_probs.iter().sum(),
-            log_probs,
-        }
+        Self { states, log_prob: log_probs.iter().sum(), log_probs }
     }
 }
 
@@ -49,9 +45,7 @@ impl Hmm {
         states: &mut [T],
     ) -> Result<Vec<f64>> {
         self.check_path_room(data, states)?;
-        Ok(Pass::maximising(self, data)?
-            .solve(Sink::best_path(states))?
-            .0)
+        Ok(Pass::maximising(self, data)?.solve(Sink::best_path(states))?.0)
     }
 
     /// Returns the state with the highest posterior at each step. It gets the most steps right, but
@@ -76,17 +70,13 @@ impl Hmm {
         states: &mut [T],
     ) -> Result<()> {
         self.check_path_room(data, states)?;
-        Pass::summing(self, data)?
-            .solve(Sink::likeliest(states))
-            .map(drop)
+        Pass::summing(self, data)?.solve(Sink::likeliest(states)).map(drop)
     }
 
     fn check_path_room<T: StateIndex>(&self, data: &Sequences<'_>, states: &[T]) -> Result<()> {
         if self.states() as u64 > T::STATES {
             let (states, index) = (self.states(), std::any::type_name::<T>());
-            return Err(Error::Shape(format!(
-                "{index} cannot tell {states} states apart"
-            )));
+            return Err(Error::Shape(format!("{index} cannot tell {states} states apart")));
         }
         check_room("the path", states.len(), data.steps())
     }

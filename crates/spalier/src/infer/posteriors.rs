@@ -16,9 +16,7 @@ impl Hmm {
     /// # Errors
     /// If the data does not fit the model, or [`Error::Impossible`](crate::Error::Impossible).
     pub fn posteriors(&self, data: &Sequences<'_>) -> Result<Array2<f64>> {
-        table((data.steps(), self.states()), |out| {
-            self.posteriors_into(data, out).map(drop)
-        })
+        table((data.steps(), self.states()), |out| self.posteriors_into(data, out).map(drop))
     }
 
     /// Writes the [`Hmm::posteriors`] into the caller's buffer, row after row, and returns each
@@ -49,9 +47,7 @@ impl Hmm {
     /// # Errors
     /// As for [`Hmm::posteriors`].
     pub fn filter(&self, data: &Sequences<'_>) -> Result<Array2<f64>> {
-        table((data.steps(), self.states()), |out| {
-            self.filter_into(data, out).map(drop)
-        })
+        table((data.steps(), self.states()), |out| self.filter_into(data, out).map(drop))
     }
 
     /// Writes the [`Hmm::filter`] into the caller's buffer, row after row, and returns each
@@ -71,11 +67,8 @@ impl Hmm {
     /// As for [`Hmm::posteriors`].
     pub fn transition_posteriors(&self, data: &Sequences<'_>) -> Result<Array3<f64>> {
         let (states, posteriors) = (self.states(), self.posteriors(data)?);
-        let arcs: Vec<_> = self
-            .chain()
-            .arcs()
-            .map(|(from, to, p)| (from, to, Wide::new(p)))
-            .collect();
+        let arcs: Vec<_> =
+            self.chain().arcs().map(|(from, to, p)| (from, to, Wide::new(p))).collect();
         table((data.steps(), states, states), |out| {
             self.fill_table(data, false, out, |exact, first, out| {
                 let Some(next) = exact.next else { return };

@@ -40,15 +40,9 @@ impl Hmm {
         let observations = if self.emission().downcast_ref::<Categorical>().is_some() {
             Sequences::symbols(self.emit(&states, seed, |symbol| symbol as u32)?)
         } else {
-            Sequences::numbers(
-                self.emit(&states, seed, |number| number)?,
-                self.emission().width(),
-            )
+            Sequences::numbers(self.emit(&states, seed, |number| number)?, self.emission().width())
         };
-        Ok(Sample {
-            observations: observations?.with_lengths(lengths)?,
-            states,
-        })
+        Ok(Sample { observations: observations?.with_lengths(lengths)?, states })
     }
 
     /// Draws the states, and returns them with the lengths that the sequences came to have.
@@ -56,11 +50,8 @@ impl Hmm {
         let (chain, mut rng) = (self.chain(), ChaCha8Rng::seed_from_u64(seed));
         let choices = |state: usize| {
             let stop = chain.end().map(|end| (None, end[state]));
-            let (targets, probs): (Vec<_>, Vec<_>) = chain
-                .arcs_from(state)
-                .map(|(to, p)| (Some(to), p))
-                .chain(stop)
-                .unzip();
+            let (targets, probs): (Vec<_>, Vec<_>) =
+                chain.arcs_from(state).map(|(to, p)| (Some(to), p)).chain(stop).unzip();
             (targets, running_sums(&probs, probs.len()))
         };
         let (start, rows): (_, Vec<_>) = (
@@ -69,9 +60,7 @@ impl Hmm {
         );
         let (mut states, mut lengths) = (Vec::new(), Vec::new());
         if chain.end().is_none() {
-            let steps = limits
-                .iter()
-                .fold(0_usize, |sum, &limit| sum.saturating_add(limit));
+            let steps = limits.iter().fold(0_usize, |sum, &limit| sum.saturating_add(limit));
             let bytes = steps.saturating_mul(4 + 8 * self.emission().width());
             Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| {
                 Error::Option(format!("a sample of {steps} steps does not fit in memory"))
@@ -100,25 +89,17 @@ impl Hmm {
         const STRETCH: usize = 1 << 14;
         let width = self.emission().width();
         let mut values = vec![T::default(); states.len() * width];
-        let stretches = states
-            .chunks(STRETCH)
-            .zip(values.chunks_mut(STRETCH * width))
-            .zip(1..);
+        let stretches = states.chunks(STRETCH).zip(values.chunks_mut(STRETCH * width)).zip(1..);
         let results = Runtime::current().map(stretches, |((states, values), stream)| {
             let (mut rng, mut row) = (ChaCha8Rng::seed_from_u64(seed), vec![0.0; width]);
             rng.set_stream(stream);
             for (&state, out) in states.iter().zip(values.chunks_exact_mut(width)) {
                 self.emission().sample(state as usize, &mut rng, &mut row)?;
-                out.iter_mut()
-                    .zip(&row)
-                    .for_each(|(out, &value)| *out = convert(value));
+                out.iter_mut().zip(&row).for_each(|(out, &value)| *out = convert(value));
             }
             Ok(())
         });
-        results
-            .into_iter()
-            .collect::<Result<()>>()
-            .map_err(|error| self.name_states(error))?;
+        results.into_iter().collect::<Result<()>>().map_err(|error| self.name_states(error))?;
         Ok(values)
     }
 }

@@ -18,9 +18,8 @@ impl Hmm {
         let states = self.states();
         table((data.steps(), states), |out| {
             self.fill_table(data, false, out, |exact, first, out| {
-                for (state, log) in out[(exact.step - first) * states..][..states]
-                    .iter_mut()
-                    .enumerate()
+                for (state, log) in
+                    out[(exact.step - first) * states..][..states].iter_mut().enumerate()
                 {
                     *log = exact.offset + Wide::at(exact.row, state).ln();
                 }
@@ -46,9 +45,8 @@ impl Hmm {
             }
             self.fill_table(data, true, out, |exact, first, out| {
                 let Some(earlier) = exact.next else { return };
-                for (state, log) in out[(exact.step - 1 - first) * states..][..states]
-                    .iter_mut()
-                    .enumerate()
+                for (state, log) in
+                    out[(exact.step - 1 - first) * states..][..states].iter_mut().enumerate()
                 {
                     *log = exact.offset + Wide::at(earlier, state).ln();
                 }
@@ -70,10 +68,7 @@ impl Hmm {
         let pass = if reversed { pass.reverse() } else { pass };
         let (per_step, mut first, mut tasks) = (out.len() / data.steps(), 0, Vec::new());
         while first < data.steps() {
-            let steps = first
-                ..data
-                    .range(data.locate((first + TASK).min(data.steps()) - 1).0)
-                    .end;
+            let steps = first..data.range(data.locate((first + TASK).min(data.steps()) - 1).0).end;
             let part;
             (part, out) = out.split_at_mut(steps.len() * per_step);
             first = steps.end;

@@ -53,8 +53,7 @@ pub(crate) fn exp_above<S: Simd>(simd: S, x: f64x4<S>, floor: f64) -> f64x4<S> {
     let n = shifted - SHIFTER;
     let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x));
     let scaled = exp_near_zero(simd, r).to_bits() + (shifted.to_bits() << 52);
-    x.simd_ge(floor)
-        .select(f64x4::from_bits(scaled), splat(simd, 0.0))
+    x.simd_ge(floor).select(f64x4::from_bits(scaled), splat(simd, 0.0))
 }
 
 /// `e^x` for `x ≤ 0`, as a mantissa in `[1, 3)` and a whole power of two, which is −∞ for −∞.
@@ -73,10 +72,7 @@ pub(crate) fn split_mantissa<S: Simd>(simd: S, x: f64x4<S>) -> (f64x4<S>, f64x4<
     let bits = x.to_bits();
     let mantissa = (bits & ((1_u64 << 52) - 1)) | 1.0_f64.to_bits();
     let biased = (bits >> 52) | splat(simd, SHIFTER).to_bits();
-    (
-        f64x4::from_bits(mantissa),
-        f64x4::from_bits(biased) - (SHIFTER + 1023.0),
-    )
+    (f64x4::from_bits(mantissa), f64x4::from_bits(biased) - (SHIFTER + 1023.0))
 }
 
 /// `ln x` for positive, normal `x`.

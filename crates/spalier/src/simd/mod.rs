@@ -88,8 +88,6 @@ impl Deref for Quads {
 impl DerefMut for Quads {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [Quad] {
-        self.storage[self.offset..][..4 * self.len]
-            .as_chunks_mut()
-            .0
+        self.storage[self.offset..][..4 * self.len].as_chunks_mut().0
     }
 }

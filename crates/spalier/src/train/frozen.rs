@@ -9,16 +9,8 @@ pub struct Frozen(Vec<&'static str>);
 impl Frozen {
     /// The blocks that can be frozen, as the model file names them. `transitions` includes `end`,
     /// and `emission` is every parameter of the family.
-    pub const NAMES: [&'static str; 8] = [
-        "start",
-        "transitions",
-        "emission",
-        "probs",
-        "rates",
-        "weights",
-        "means",
-        "covariances",
-    ];
+    pub const NAMES: [&'static str; 8] =
+        ["start", "transitions", "emission", "probs", "rates", "weights", "means", "covariances"];
 
     /// Freezes the named blocks.
     ///
@@ -26,19 +18,14 @@ impl Frozen {
     /// If a name is not among [`Frozen::NAMES`].
     pub fn from_names(names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let known = |name: &str| {
-            Self::NAMES
-                .into_iter()
-                .find(|known| known.eq_ignore_ascii_case(name))
-                .ok_or_else(|| {
+            Self::NAMES.into_iter().find(|known| known.eq_ignore_ascii_case(name)).ok_or_else(
+                || {
                     let choices = Self::NAMES.join(", ");
                     Error::Option(format!("cannot freeze {name:?}: the blocks are {choices}"))
-                })
+                },
+            )
         };
-        names
-            .into_iter()
-            .map(|name| known(name.as_ref().trim()))
-            .collect::<Result<_>>()
-            .map(Self)
+        names.into_iter().map(|name| known(name.as_ref().trim())).collect::<Result<_>>().map(Self)
     }
 
     /// Whether the named block is frozen.

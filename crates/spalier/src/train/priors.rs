@@ -57,13 +57,8 @@ impl Pseudo {
                 return Err(Error::Shape(problem));
             }
         };
-        match values
-            .iter()
-            .find(|value| !(least..=f64::MAX).contains(value))
-        {
-            Some(value) => Err(Error::Option(format!(
-                "the prior on {name} cannot be {value}"
-            ))),
+        match values.iter().find(|value| !(least..=f64::MAX).contains(value)) {
+            Some(value) => Err(Error::Option(format!("the prior on {name} cannot be {value}"))),
             None => Ok(()),
         }
     }
@@ -120,11 +115,7 @@ impl Priors {
 /// any counts nothing changes.
 pub(crate) fn reestimate(probs: &mut [f64], count: impl Fn(usize) -> f64) {
     let allowed = |entry: usize, p: f64| if p > 0.0 { count(entry).max(0.0) } else { 0.0 };
-    let total: f64 = probs
-        .iter()
-        .enumerate()
-        .map(|(entry, &p)| allowed(entry, p))
-        .sum();
+    let total: f64 = probs.iter().enumerate().map(|(entry, &p)| allowed(entry, p)).sum();
     if total > 0.0 && total.is_finite() {
         for (entry, p) in probs.iter_mut().enumerate() {
             *p = allowed(entry, *p) / total;
@@ -142,9 +133,7 @@ pub(crate) fn reestimate_rows(
     prior.check_counts(name, old.len())?;
     let mut probs = check::entries(old).to_vec();
     for (row, probs) in probs.chunks_exact_mut(old.ncols()).enumerate() {
-        reestimate(probs, |column| {
-            count(row, column) + prior.at(row * old.ncols() + column)
-        });
+        reestimate(probs, |column| count(row, column) + prior.at(row * old.ncols() + column));
     }
     Ok(Array2::from_shape_vec(old.dim(), probs).expect("the shape is the old one"))
 }

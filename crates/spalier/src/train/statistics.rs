@@ -60,9 +60,6 @@ impl Hmm {
             all.merge(&part, self);
             all
         });
-        Ok(Statistics {
-            log_likelihood: logs.iter().sum(),
-            ..merged.expect("data is never empty")
-        })
+        Ok(Statistics { log_likelihood: logs.iter().sum(), ..merged.expect("data is never empty") })
     }
 }

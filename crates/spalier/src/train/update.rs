@@ -20,17 +20,13 @@ impl Hmm {
         if statistics.starts.len() != self.states()
             || statistics.arcs.len() != self.chain().arc_count()
         {
-            return Err(Error::Shape(
-                "the statistics were gathered under another model".into(),
-            ));
+            return Err(Error::Shape("the statistics were gathered under another model".into()));
         }
         let chain = updated_chain(self.chain(), statistics, priors, frozen)?;
         let emission = if frozen.contains("emission") {
             self.shared_emission()
         } else {
-            let updated = self
-                .emission()
-                .updated(&statistics.emission, priors, frozen);
+            let updated = self.emission().updated(&statistics.emission, priors, frozen);
             updated.map_err(|error| self.name_states(error))?
         };
         self.with_parameters(chain, emission)
@@ -41,9 +37,8 @@ impl Hmm {
         let (chain, moves) = (self.chain(), &priors.transitions);
         let mut total = dirichlet_log_density(&priors.start, chain.start());
         if !moves.is_zero() {
-            let arcs = chain
-                .arcs()
-                .map(|(from, to, p)| moves.at(from * chain.states() + to) * p.ln());
+            let arcs =
+                chain.arcs().map(|(from, to, p)| moves.at(from * chain.states() + to) * p.ln());
             total += arcs.sum::<f64>();
             total +=
                 dirichlet_log_density(&stop_count(moves).into(), chain.end().unwrap_or_default());
@@ -67,15 +62,11 @@ fn updated_chain(
 ) -> Result<Chain> {
     let states = old.states();
     priors.start.check_counts("start", states)?;
-    priors
-        .transitions
-        .check_counts("transitions", states.saturating_mul(states))?;
+    priors.transitions.check_counts("transitions", states.saturating_mul(states))?;
 
     let mut start = old.start().to_vec();
     if !frozen.contains("start") {
-        reestimate(&mut start, |state| {
-            counts.starts[state] + priors.start.at(state)
-        });
+        reestimate(&mut start, |state| counts.starts[state] + priors.start.at(state));
     }
     let mut arcs: Vec<_> = old.arcs().collect();
     let mut end = old.end().map(<[f64]>::to_vec);
@@ -84,12 +75,7 @@ fn updated_chain(
         for from in 0..states {
             let leaving = &mut arcs[first..][..old.arcs_from(from).len()];
             row.clear();
-            row.extend(
-                leaving
-                    .iter()
-                    .map(|&(_, _, p)| p)
-                    .chain(old.end().map(|end| end[from])),
-            );
+            row.extend(leaving.iter().map(|&(_, _, p)| p).chain(old.end().map(|end| end[from])));
             reestimate(&mut row, |entry| match leaving.get(entry) {
                 Some((_, to, _)) => {
                     counts.arcs[first + entry] + priors.transitions.at(from * states + to)

@@ -67,19 +67,14 @@ impl FromStr for Covariance {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let spelled = if name.eq_ignore_ascii_case("diag") {
-            "diagonal"
-        } else {
-            name
-        };
-        Self::ALL
-            .into_iter()
-            .find(|kind| kind.name().eq_ignore_ascii_case(spelled))
-            .ok_or_else(|| {
+        let spelled = if name.eq_ignore_ascii_case("diag") { "diagonal" } else { name };
+        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(spelled)).ok_or_else(
+            || {
                 Error::Option(format!(
                     "covariance {name:?} is unknown: choose full, diagonal, spherical or tied"
                 ))
-            })
+            },
+        )
     }
 }
 
@@ -98,11 +93,7 @@ pub(super) fn expand(
         Covariance::Diagonal
     });
     let repeat = |given: ArrayD<f64>, axis, shape: &[usize]| {
-        given
-            .insert_axis(Axis(axis))
-            .broadcast(shape)
-            .expect("the shape was checked")
-            .to_owned()
+        given.insert_axis(Axis(axis)).broadcast(shape).expect("the shape was checked").to_owned()
     };
     let stored = match kind {
         Covariance::Full | Covariance::Tied if shape == matrices => given,

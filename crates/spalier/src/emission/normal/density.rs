@@ -25,11 +25,8 @@ fn log_densities<S: Simd>(
 ) {
     let gaps = normals.find_gaps(data, complete);
     scratch.deviations.reset(normals.width, 16);
-    for (index, (factor, out)) in normals
-        .factors
-        .iter()
-        .zip(logs.all_mut().chunks_exact_mut(data.stride()))
-        .enumerate()
+    for (index, (factor, out)) in
+        normals.factors.iter().zip(logs.all_mut().chunks_exact_mut(data.stride())).enumerate()
     {
         // Filling a gap with its conditional mean gives the marginal density, up to a constant.
         out.fill([factor.peak; 4]);
@@ -91,10 +88,8 @@ fn full_distances<S: Simd>(simd: S, deviations: &[Tile], whitener: &[f64]) -> [f
     }
     let mut row = width % 2;
     while row < width {
-        let (upper, lower) = (
-            &whitener[row * width..][..row + 2],
-            &whitener[(row + 1) * width..][..row + 2],
-        );
+        let (upper, lower) =
+            (&whitener[row * width..][..row + 2], &whitener[(row + 1) * width..][..row + 2]);
         let (mut first, mut second) = ([zero; 4], [zero; 4]);
         for ((&upper, &lower), deviation) in upper.iter().zip(lower).zip(deviations) {
             for i in 0..4 {

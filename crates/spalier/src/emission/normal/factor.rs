@@ -32,19 +32,10 @@ pub(super) struct Triangles {
 impl Factor {
     /// Takes D variances or a D×D matrix.
     pub fn new(covariance: &[f64], width: usize) -> Result<Self, String> {
-        let stride = if covariance.len() == width {
-            1
-        } else {
-            width + 1
-        };
-        if let Some(variance) = covariance
-            .iter()
-            .step_by(stride)
-            .find(|&&v| v < f64::MIN_POSITIVE)
+        let stride = if covariance.len() == width { 1 } else { width + 1 };
+        if let Some(variance) = covariance.iter().step_by(stride).find(|&&v| v < f64::MIN_POSITIVE)
         {
-            return Err(format!(
-                "is not positive definite: it has the variance {variance:?}"
-            ));
+            return Err(format!("is not positive definite: it has the variance {variance:?}"));
         }
         let (log_determinant, form) = if covariance.len() == width {
             let precisions = covariance.iter().map(|variance| variance.recip()).collect();
@@ -55,26 +46,18 @@ impl Factor {
         } else {
             let triangles = Triangles::new(covariance, width)?;
             let diagonal = triangles.root.iter().step_by(stride);
-            (
-                2.0 * diagonal.map(|root| root.ln()).sum::<f64>(),
-                Form::Full(triangles),
-            )
+            (2.0 * diagonal.map(|root| root.ln()).sum::<f64>(), Form::Full(triangles))
         };
         let peak = -0.5 * (width as f64 * TAU.ln() + log_determinant);
-        Ok(Self {
-            peak,
-            form,
-            marginal_corrections: OnceLock::new(),
-        })
+        Ok(Self { peak, form, marginal_corrections: OnceLock::new() })
     }
 
     /// For each independent column, what takes it out of [`Factor::peak`].
     pub fn marginal_corrections(&self) -> &[f64] {
         self.marginal_corrections.get_or_init(|| match &self.form {
-            Form::Diagonal(precisions) => precisions
-                .iter()
-                .map(|p| 0.5 * (TAU.ln() - p.ln()))
-                .collect(),
+            Form::Diagonal(precisions) => {
+                precisions.iter().map(|p| 0.5 * (TAU.ln() - p.ln())).collect()
+            }
             Form::Full(_) => Vec::new(),
         })
     }
@@ -83,17 +66,10 @@ impl Factor {
     pub fn colour(&self, row: &mut [f64]) {
         match &self.form {
             Form::Diagonal(precisions) => {
-                row.iter_mut()
-                    .zip(precisions)
-                    .for_each(|(x, precision)| *x /= precision.sqrt());
+                row.iter_mut().zip(precisions).for_each(|(x, precision)| *x /= precision.sqrt());
             }
             Form::Full(triangles) => {
-                for (r, root) in triangles
-                    .root
-                    .chunks_exact(triangles.width)
-                    .enumerate()
-                    .rev()
-                {
+                for (r, root) in triangles.root.chunks_exact(triangles.width).enumerate().rev() {
                     row[r] = root[..=r].iter().zip(&*row).map(|(l, z)| l * z).sum();
                 }
             }
@@ -115,11 +91,7 @@ impl Triangles {
         let at = |r: usize, c: usize| covariance[r * width + c];
         for (r, c) in (0..width).flat_map(|r| (0..r).map(move |c| (r, c))) {
             if (at(r, c) - at(c, r)).abs() > 1e-6 * at(r, r).sqrt() * at(c, c).sqrt() {
-                return Err(format!(
-                    "is not symmetric: it has {} opposite {}",
-                    at(r, c),
-                    at(c, r)
-                ));
+                return Err(format!("is not symmetric: it has {} opposite {}", at(r, c), at(c, r)));
             }
         }
         let mut root = covariance.to_vec();
@@ -128,12 +100,7 @@ impl Triangles {
         }
         let mut whitener = vec![0.0; width * width];
         invert_triangle(&root, width, &mut whitener);
-        Ok(Self {
-            width,
-            root,
-            whitener,
-            precision: OnceLock::new(),
-        })
+        Ok(Self { width, root, whitener, precision: OnceLock::new() })
     }
 
     /// The whole inverse covariance, D×D.
@@ -174,10 +141,7 @@ pub(super) fn invert_triangle(lower: &[f64], n: usize, inverse: &mut [f64]) {
         row.fill(0.0);
         row[r] = 1.0;
         for (k, other) in above.chunks_exact(n).enumerate() {
-            row[..=k]
-                .iter_mut()
-                .zip(other)
-                .for_each(|(x, w)| *x -= lower[r * n + k] * w);
+            row[..=k].iter_mut().zip(other).for_each(|(x, w)| *x -= lower[r * n + k] * w);
         }
         row.iter_mut().for_each(|x| *x /= lower[r * n + r]);
     }
@@ -188,9 +152,7 @@ pub(super) fn square_triangle(lower: &[f64], n: usize, square: &mut [f64]) {
     square.fill(0.0);
     for (k, row) in lower.chunks_exact(n).enumerate() {
         for (out, a) in square.chunks_exact_mut(n).zip(&row[..=k]) {
-            out.iter_mut()
-                .zip(&row[..=k])
-                .for_each(|(x, b)| *x += a * b);
+            out.iter_mut().zip(&row[..=k]).for_each(|(x, b)| *x += a * b);
         }
     }
 }

@@ -25,11 +25,7 @@ impl Pattern {
         let n = self.columns.len();
         work.clear();
         for row in &self.columns {
-            work.extend(
-                self.columns
-                    .iter()
-                    .map(|column| precision[row * width + column]),
-            );
+            work.extend(self.columns.iter().map(|column| precision[row * width + column]));
         }
         cholesky(work, n);
         inverse.resize(n * n, 0.0);
@@ -58,10 +54,7 @@ impl Normals {
             columns: std::mem::take(&mut same[0].0),
             steps: same.iter().map(|&(_, step)| step).collect(),
         };
-        missing
-            .chunk_by_mut(|a, b| a.0 == b.0)
-            .map(pattern)
-            .collect()
+        missing.chunk_by_mut(|a, b| a.0 == b.0).map(pattern).collect()
     }
 
     /// Copies `data` to `filled` with conditional means in the gaps, and adds to `logs` what turns
@@ -83,11 +76,8 @@ impl Normals {
                 Form::Diagonal(_) => self.factors[index].marginal_corrections()[column],
                 Form::Full(_) => 0.0,
             };
-            for ((filled, x), log) in filled
-                .quads_mut(column)
-                .iter_mut()
-                .zip(data.quads(column))
-                .zip(&mut *logs)
+            for ((filled, x), log) in
+                filled.quads_mut(column).iter_mut().zip(data.quads(column)).zip(&mut *logs)
             {
                 let (x, before) = (load(simd, x), load(simd, log));
                 *filled = x.is_nan().select(splat(simd, mean), x).to_array();
@@ -95,13 +85,7 @@ impl Normals {
             }
         }
         if let Form::Full(triangles) = form {
-            condition(
-                triangles.precision(),
-                mean,
-                gaps,
-                filled,
-                logs.as_flattened_mut(),
-            );
+            condition(triangles.precision(), mean, gaps, filled, logs.as_flattened_mut());
         }
     }
 
@@ -135,12 +119,7 @@ impl Normals {
                 pattern.columns.len(),
                 pattern.steps.iter().map(|&step| weights[step]).sum::<f64>(),
             );
-            pattern.factor(
-                triangles.precision(),
-                self.width,
-                &mut inverse,
-                &mut covariance,
-            );
+            pattern.factor(triangles.precision(), self.width, &mut inverse, &mut covariance);
             square_triangle(&inverse, n, &mut covariance);
             for (row, entries) in pattern.columns.iter().zip(covariance.chunks_exact(n)) {
                 for (column, entry) in pattern.columns.iter().zip(entries) {
@@ -159,11 +138,8 @@ fn condition(precision: &[f64], mean: &[f64], gaps: &Gaps, filled: &mut Columns,
     for pattern in gaps {
         let n = pattern.columns.len();
         pattern.factor(precision, width, &mut inverse, &mut work);
-        let correction: f64 = inverse
-            .iter()
-            .step_by(n + 1)
-            .map(|root| 0.5 * TAU.ln() + root.ln())
-            .sum();
+        let correction: f64 =
+            inverse.iter().step_by(n + 1).map(|root| 0.5 * TAU.ln() + root.ln()).sum();
         for &step in &pattern.steps {
             logs[step] += correction;
             for (column, (deviation, mean)) in deviation.iter_mut().zip(mean).enumerate() {

@@ -52,13 +52,7 @@ impl Normals {
         let means = check::filled("means", means)?;
         let (kind, covariances) = covariance::expand(kind, means.shape(), covariances)?;
         let width = means.shape()[means.ndim() - 1];
-        let mut normals = Self {
-            kind,
-            means,
-            covariances,
-            factors: Vec::new(),
-            width,
-        };
+        let mut normals = Self { kind, means, covariances, factors: Vec::new(), width };
         for index in 0..normals.count() {
             let wrong = |name, problem: String| {
                 let (state, component) = (index / normals.per_state(), index % normals.per_state());
@@ -112,11 +106,7 @@ impl Normals {
 
     /// How many neighbours share one covariance: all states, or one state's components.
     fn group(&self) -> usize {
-        if self.kind == Covariance::Tied {
-            self.means.shape()[self.means.ndim() - 2]
-        } else {
-            1
-        }
+        if self.kind == Covariance::Tied { self.means.shape()[self.means.ndim() - 2] } else { 1 }
     }
 
     fn mean(&self, index: usize) -> &[f64] {
@@ -125,11 +115,7 @@ impl Normals {
 
     /// The numbers that are stored for one covariance: D or D×D.
     fn covariance_len(&self) -> usize {
-        if self.kind.is_diagonal() {
-            self.width
-        } else {
-            self.width * self.width
-        }
+        if self.kind.is_diagonal() { self.width } else { self.width * self.width }
     }
 
     fn covariance(&self, index: usize) -> &[f64] {

@@ -21,17 +21,10 @@ pub(super) struct Moments<'a> {
 impl<'a> Moments<'a> {
     #[inline(always)]
     pub fn new(numbers: &'a mut [f64], width: usize) -> Self {
-        let (weight, rest) = numbers
-            .split_first_mut()
-            .expect("moments start with a weight");
+        let (weight, rest) = numbers.split_first_mut().expect("moments start with a weight");
         let (anchor, rest) = rest.split_at_mut(width);
         let (first, second) = rest.split_at_mut(width);
-        Self {
-            weight,
-            anchor,
-            first,
-            second,
-        }
+        Self { weight, anchor, first, second }
     }
 
     /// Restates the sums about another anchor.
@@ -52,25 +45,15 @@ impl<'a> Moments<'a> {
     #[inline(always)]
     fn add(&mut self, other: &Moments<'_>) {
         *self.weight += *other.weight;
-        self.first
-            .iter_mut()
-            .zip(&*other.first)
-            .for_each(|(a, b)| *a += b);
-        self.second
-            .iter_mut()
-            .zip(&*other.second)
-            .for_each(|(a, b)| *a += b);
+        self.first.iter_mut().zip(&*other.first).for_each(|(a, b)| *a += b);
+        self.second.iter_mut().zip(&*other.second).for_each(|(a, b)| *a += b);
     }
 
     /// Whether the anchor would still be near the mean after [`Moments::add`].
     #[inline(always)]
     fn stays_near(&self, other: &Moments<'_>) -> bool {
         let (width, share) = (self.first.len(), (*self.weight + *other.weight).recip());
-        let stride = if self.second.len() == width {
-            1
-        } else {
-            width + 1
-        };
+        let stride = if self.second.len() == width { 1 } else { width + 1 };
         (0..width).fold(true, |near, d| {
             let first = self.first[d] + other.first[d];
             near & (first * share * first
@@ -80,11 +63,8 @@ impl<'a> Moments<'a> {
 
     /// The mean of both, measured from the heavier one's anchor.
     fn pooled_mean(&self, other: &Moments<'_>) -> Vec<f64> {
-        let (heavy, light) = if *self.weight >= *other.weight {
-            (self, other)
-        } else {
-            (other, self)
-        };
+        let (heavy, light) =
+            if *self.weight >= *other.weight { (self, other) } else { (other, self) };
         let mean = |d: usize| {
             let pull = heavy.first[d]
                 + light.first[d]
@@ -137,17 +117,12 @@ impl Normals {
 
     pub fn merge(&self, statistics: &mut [f64], other: &[f64]) {
         let (len, mut other) = (self.moments_len(), other.to_vec());
-        for (ours, theirs) in statistics
-            .chunks_exact_mut(len)
-            .zip(other.chunks_exact_mut(len))
-        {
+        for (ours, theirs) in statistics.chunks_exact_mut(len).zip(other.chunks_exact_mut(len)) {
             if ours[0] == 0.0 {
                 ours.copy_from_slice(theirs);
             } else if theirs[0] > 0.0 {
-                let (mut ours, mut theirs) = (
-                    Moments::new(ours, self.width),
-                    Moments::new(theirs, self.width),
-                );
+                let (mut ours, mut theirs) =
+                    (Moments::new(ours, self.width), Moments::new(theirs, self.width));
                 let mean = ours.pooled_mean(&theirs);
                 ours.move_to(&mean);
                 theirs.move_to(&mean);
@@ -167,11 +142,8 @@ fn accumulate<S: Simd>(
     statistics: &mut [f64],
     scratch: &mut Scratch,
 ) {
-    let (width, len, gaps) = (
-        normals.width,
-        normals.moments_len(),
-        normals.find_gaps(data, complete),
-    );
+    let (width, len, gaps) =
+        (normals.width, normals.moments_len(), normals.find_gaps(data, complete));
     scratch.numbers.clear();
     scratch.numbers.resize(len, 0.0);
     scratch.deviations.reset(width + 1, data.steps());
@@ -220,11 +192,8 @@ fn accumulate<S: Simd>(
 #[inline(always)]
 fn diagonal_sums<S: Simd>(simd: S, data: &Columns, weights: &[Quad], block: &mut Moments<'_>) {
     let sums = block.first.iter_mut().zip(&mut *block.second);
-    for ((column, &anchor), (first, second)) in data
-        .all()
-        .chunks_exact(data.stride())
-        .zip(&*block.anchor)
-        .zip(sums)
+    for ((column, &anchor), (first, second)) in
+        data.all().chunks_exact(data.stride()).zip(&*block.anchor).zip(sums)
     {
         let (mut firsts, mut seconds) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
         for (x, weight) in tiles(column).iter().zip(tiles(weights)) {
@@ -250,21 +219,16 @@ fn full_sums<S: Simd>(
     let (width, stride) = (block.anchor.len(), data.stride());
     let (weighted, deviations) = scratch.all_mut().split_at_mut(stride);
     for r in 0..width {
-        let (anchor, outputs) = (
-            block.anchor[r],
-            deviations[r * stride..].iter_mut().zip(&mut *weighted),
-        );
+        let (anchor, outputs) =
+            (block.anchor[r], deviations[r * stride..].iter_mut().zip(&mut *weighted));
         for ((x, weight), (deviation, weighted)) in data.quads(r).iter().zip(weights).zip(outputs) {
             let difference = load(simd, x) - anchor;
-            (*deviation, *weighted) = (
-                difference.to_array(),
-                (difference * load(simd, weight)).to_array(),
-            );
+            (*deviation, *weighted) =
+                (difference.to_array(), (difference * load(simd, weight)).to_array());
         }
         block.first[r] = sum(simd, weighted);
-        for (second, other) in block.second[r * width..][..=r]
-            .iter_mut()
-            .zip(deviations.chunks_exact(stride))
+        for (second, other) in
+            block.second[r * width..][..=r].iter_mut().zip(deviations.chunks_exact(stride))
         {
             *second = dot(simd, weighted, other);
         }

@@ -14,20 +14,10 @@ const NEGLIGIBLE: f64 = 1e-10;
 impl Normals {
     pub fn updated(&self, statistics: &[f64], priors: &Priors, frozen: &Frozen) -> Result<Self> {
         priors.means.check("means", self.means.len(), f64::MIN)?;
-        priors
-            .means_weight
-            .check("the means' weight", self.count(), 0.0)?;
-        let least = if matches!(priors.scatter, Pseudo::Same(_)) {
-            0.0
-        } else {
-            f64::MIN
-        };
-        priors
-            .scatter
-            .check("scatter", self.covariances.len(), least)?;
-        priors
-            .scatter_weight
-            .check("the scatter's weight", self.count(), f64::MIN)?;
+        priors.means_weight.check("the means' weight", self.count(), 0.0)?;
+        let least = if matches!(priors.scatter, Pseudo::Same(_)) { 0.0 } else { f64::MIN };
+        priors.scatter.check("scatter", self.covariances.len(), least)?;
+        priors.scatter_weight.check("the scatter's weight", self.count(), f64::MIN)?;
 
         let (width, len, group) = (self.width, self.covariance_len(), self.group());
         let mut statistics = statistics.to_vec();
@@ -46,10 +36,7 @@ impl Normals {
                 let mean = &mut means[index * width..][..width];
                 weight += *moments.weight;
                 fit_mean(mean, &mut moments, index, priors, frozen.contains("means"));
-                scatter
-                    .iter_mut()
-                    .zip(&*moments.second)
-                    .for_each(|(sum, second)| *sum += second);
+                scatter.iter_mut().zip(&*moments.second).for_each(|(sum, second)| *sum += second);
             }
             let unseen = weight - priors.scatter_weight.at(first) < NEGLIGIBLE
                 && scatter[0] < NEGLIGIBLE * self.covariance(first)[0];
@@ -58,9 +45,7 @@ impl Normals {
             }
             self.shape_covariance(&mut scatter, weight);
             if is_noise(&scatter, &means[first * width..][..width]) {
-                return Err(Error::Collapsed {
-                    state: (first / self.per_state()).into(),
-                });
+                return Err(Error::Collapsed { state: (first / self.per_state()).into() });
             }
             for covariance in covariances[first * len..].chunks_exact_mut(len).take(group) {
                 covariance.copy_from_slice(&scatter);
@@ -69,17 +54,11 @@ impl Normals {
         let like = |old: &ArrayD<f64>, new| {
             ArrayD::from_shape_vec(old.raw_dim(), new).expect("the old shape")
         };
-        Self::new(
-            Some(self.kind),
-            like(&self.means, means),
-            like(&self.covariances, covariances),
-        )
-        .map_err(|error| match error {
-            Error::Parameter {
-                state: Some(state), ..
-            } => Error::Collapsed { state },
-            other => other,
-        })
+        Self::new(Some(self.kind), like(&self.means, means), like(&self.covariances, covariances))
+            .map_err(|error| match error {
+                Error::Parameter { state: Some(state), .. } => Error::Collapsed { state },
+                other => other,
+            })
     }
 
     fn prior_scatter(
@@ -122,11 +101,8 @@ impl Normals {
             let own = index % self.group() == 0;
             let pull = |d: usize| self.mean(index)[d] - priors.means.at(index * width + d);
             for (r, c, entry) in entries(width, self.covariance_len()) {
-                let scatter = if own {
-                    self.prior_scatter(priors, index, r, c, entry)
-                } else {
-                    0.0
-                };
+                let scatter =
+                    if own { self.prior_scatter(priors, index, r, c, entry) } else { 0.0 };
                 let spread = scatter + priors.means_weight.at(index) * pull(r) * pull(c);
                 total -= if r == c { 0.5 } else { 1.0 } * spread * factor.precision(r, c);
             }
@@ -177,11 +153,7 @@ fn fit_mean(
 
 /// Whether some variance is no larger than the rounding error of its mean.
 fn is_noise(covariance: &[f64], mean: &[f64]) -> bool {
-    let stride = if covariance.len() == mean.len() {
-        1
-    } else {
-        mean.len() + 1
-    };
+    let stride = if covariance.len() == mean.len() { 1 } else { mean.len() + 1 };
     let mut variances = covariance.iter().step_by(stride).zip(mean);
     variances.any(|(variance, mean)| variance.sqrt() <= 0.25 * f64::EPSILON * mean.abs())
 }

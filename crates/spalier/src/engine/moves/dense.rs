@@ -54,17 +54,10 @@ impl Dense {
         arcs: impl Iterator<Item = (usize, usize, f64)>,
         arithmetic: Arithmetic,
     ) -> Self {
-        let (quads, none, best) = (
-            states.div_ceil(4),
-            arithmetic.encode(0.0).0,
-            arithmetic == Arithmetic::Best,
-        );
+        let (quads, none, best) =
+            (states.div_ceil(4), arithmetic.encode(0.0).0, arithmetic == Arithmetic::Best);
         let mut strips = Quads::filled(4 * quads * quads, none);
-        let mut into = if best {
-            Quads::filled(states * quads, none)
-        } else {
-            Quads::default()
-        };
+        let mut into = if best { Quads::filled(states * quads, none) } else { Quads::default() };
         let last_strip = quads.saturating_sub(2) & !1;
         let entries = &mut *strips;
         arcs.for_each(|(from, to, p)| {
@@ -75,12 +68,7 @@ impl Dense {
                 into[to * quads + from / 4][from % 4] = weight;
             }
         });
-        Self {
-            states,
-            quads,
-            strips,
-            into,
-        }
+        Self { states, quads, strips, into }
     }
 
     pub fn states(&self) -> usize {
@@ -191,9 +179,8 @@ impl Matrix<'_> {
     ) {
         let quads = self.quads;
         for_each_strip!(quads, |first, WIDTH| {
-            let strip = self.strips[first * 4 * quads..][..WIDTH * 4 * quads]
-                .as_chunks::<WIDTH>()
-                .0;
+            let strip =
+                self.strips[first * 4 * quads..][..WIDTH * 4 * quads].as_chunks::<WIDTH>().0;
             for four in 0..lanes / 4 {
                 let (rows, out) = (
                     &rows[4 * four * quads..][..4 * quads],
@@ -260,10 +247,8 @@ fn one_lane<S: Simd, const BEST: bool, const WIDTH: usize>(
     strip: &[[Quad; WIDTH]],
     depth: usize,
 ) -> [f64x4<S>; WIDTH] {
-    let (parts, mut sums) = (
-        if depth <= 2 { 2 } else { 4 },
-        [[nothing::<S, BEST>(simd); WIDTH]; 4],
-    );
+    let (parts, mut sums) =
+        (if depth <= 2 { 2 } else { 4 }, [[nothing::<S, BEST>(simd); WIDTH]; 4]);
     for (weights, arcs) in row.iter().zip(strip.as_chunks::<4>().0) {
         for part in 0..parts {
             for quad in 0..WIDTH {

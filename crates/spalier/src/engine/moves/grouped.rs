@@ -33,15 +33,7 @@ impl Group {
         if self.adjacent {
             f64x4::from_slice(simd, &row[a as usize..a as usize + 4])
         } else {
-            load(
-                simd,
-                &[
-                    row[a as usize],
-                    row[b as usize],
-                    row[c as usize],
-                    row[d as usize],
-                ],
-            )
+            load(simd, &[row[a as usize], row[b as usize], row[c as usize], row[d as usize]])
         }
     }
 }
@@ -66,17 +58,11 @@ impl Grouped {
         arcs: impl Iterator<Item = (usize, usize, f64)>,
         arithmetic: Arithmetic,
     ) -> Self {
-        let mut links: Vec<Link> = arcs
-            .zip(0..)
-            .map(|((from, to, p), index)| Link { from, to, p, index })
-            .collect();
+        let mut links: Vec<Link> =
+            arcs.zip(0..).map(|((from, to, p), index)| Link { from, to, p, index }).collect();
         links.sort_unstable_by_key(|link| (link.to / 4, link.window(), link.to));
         let (quads, mut rest) = (states.div_ceil(4), links.as_slice());
-        let mut grouped = Self {
-            starts: vec![0],
-            groups: Vec::new(),
-            arcs: Vec::new(),
-        };
+        let mut grouped = Self { starts: vec![0], groups: Vec::new(), arcs: Vec::new() };
         let mut scattered: [Vec<&Link>; 4] = Default::default();
         for quad in 0..quads {
             let entering;
@@ -86,9 +72,7 @@ impl Grouped {
                     Ok(window) if links.len() >= 3 && window + 4 <= 4 * quads => {
                         grouped.push(links, Some(window), arithmetic)
                     }
-                    _ => links
-                        .iter()
-                        .for_each(|link| scattered[link.to % 4].push(link)),
+                    _ => links.iter().for_each(|link| scattered[link.to % 4].push(link)),
                 }
             }
             while scattered.iter().any(|links| !links.is_empty()) {
@@ -142,10 +126,8 @@ impl Grouped {
     #[inline(always)]
     pub fn apply_wide<S: Simd>(&self, simd: S, row: &[Quad], out: &mut [Quad]) {
         let (mantissas, exponents) = row.split_at(self.quads());
-        let (exponents, (sums, tops)) = (
-            &exponents[..mantissas.len()],
-            out.split_at_mut(self.quads()),
-        );
+        let (exponents, (sums, tops)) =
+            (&exponents[..mantissas.len()], out.split_at_mut(self.quads()));
         for ((out, top_out), range) in sums.iter_mut().zip(tops).zip(self.starts.windows(2)) {
             let (groups, mut top) = (&self.groups[range[0]..range[1]], nothing::<S, true>(simd));
             for group in groups {
@@ -177,11 +159,7 @@ impl Grouped {
     ) {
         let ((row, row_exponents), (ratios, ratio_exponents)) =
             (row.split_at(self.quads()), ratios.split_at(self.quads()));
-        for (quad, (out, range)) in posteriors
-            .iter_mut()
-            .zip(self.starts.windows(2))
-            .enumerate()
-        {
+        for (quad, (out, range)) in posteriors.iter_mut().zip(self.starts.windows(2)).enumerate() {
             let (own, mut sum) = (load(simd, &row[quad]), splat(simd, 0.0));
             for (group, index) in self.groups[range[0]..range[1]].iter().zip(range[0]..) {
                 let mut share = own * load(simd, &group.weights);

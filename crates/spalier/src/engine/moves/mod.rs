@@ -62,9 +62,5 @@ fn gather<S: Simd, const BEST: bool>(
     source: f64x4<S>,
     arc: f64x4<S>,
 ) -> f64x4<S> {
-    if BEST {
-        so_far.max(source + arc)
-    } else {
-        source.mul_add(arc, so_far)
-    }
+    if BEST { so_far.max(source + arc) } else { source.mul_add(arc, so_far) }
 }
