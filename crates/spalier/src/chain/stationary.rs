@@ -28,9 +28,7 @@ impl Chain {
             for (index, &node) in class.iter().enumerate() {
                 position[node] = index;
             }
-            let rows = class
-                .iter()
-                .map(|&node| renumbered(&graph[node], &position));
+            let rows = class.iter().map(|&node| renumbered(&graph[node], &position));
             let logs = log_balance(&rows.collect());
             let first_state = usize::from(class[0] == ORIGIN);
             let within = normalised(&logs[first_state..]);
@@ -134,9 +132,7 @@ fn absorption(graph: &Graph, classes: &[Vec<usize>]) -> Vec<f64> {
     for (index, &node) in nodes.iter().enumerate() {
         position[node] = index;
     }
-    let rows = nodes
-        .iter()
-        .map(|&node| renumbered(&renewing[node], &position));
+    let rows = nodes.iter().map(|&node| renumbered(&renewing[node], &position));
     let logs = log_balance(&rows.collect());
     let entered = |class: &Vec<usize>| {
         let entries = class.iter().filter_map(|&node| logs.get(position[node]));

@@ -35,12 +35,7 @@ impl Names {
                 return Err(field.fault(format!("{name:?} is listed twice")));
             }
         }
-        Ok(Self {
-            noun,
-            given: field.is_some(),
-            positions,
-            list,
-        })
+        Ok(Self { noun, given: field.is_some(), positions, list })
     }
 
     fn unknown(&self, name: &str) -> String {
@@ -63,10 +58,7 @@ pub(super) fn unknown(noun: &str, name: &str, known: &[impl AsRef<str>]) -> Stri
     };
     let (known, typed) = (known.iter().map(AsRef::as_ref), fold(name));
     let likeness = |other| (strsim::jaro_winkler(&typed, &fold(other)), other);
-    let nearest = known
-        .clone()
-        .map(likeness)
-        .max_by(|a, b| a.0.total_cmp(&b.0));
+    let nearest = known.clone().map(likeness).max_by(|a, b| a.0.total_cmp(&b.0));
     let advice = match nearest {
         Some((likeness, nearest)) if likeness > 0.75 => format!("; did you mean {nearest:?}?"),
         _ if known.len() > MOST_LISTED => String::new(),
@@ -86,29 +78,17 @@ pub(super) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn root(node: &'a Node) -> Self {
-        Self {
-            node,
-            route: Vec::new(),
-            key: "the model",
-            state: None,
-        }
+        Self { node, route: Vec::new(), key: "the model", state: None }
     }
 
     fn child(&self, index: usize, node: &'a Node) -> Self {
         let route = [self.route.as_slice(), &[index]].concat();
-        Self {
-            node,
-            route,
-            ..*self
-        }
+        Self { node, route, ..*self }
     }
 
     /// A fault here whose message already says what it is about.
     pub fn blame(&self, problem: impl ToString) -> Fault {
-        Fault {
-            route: self.route.clone(),
-            problem: problem.to_string(),
-        }
+        Fault { route: self.route.clone(), problem: problem.to_string() }
     }
 
     pub fn fault(&self, problem: impl AsRef<str>) -> Fault {
@@ -120,10 +100,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn expected(&self, what: &str) -> Fault {
-        self.fault(format!(
-            "expected {what}, found {}",
-            self.node.description()
-        ))
+        self.fault(format!("expected {what}, found {}", self.node.description()))
     }
 
     /// The number of items in a list or of entries in a table.
@@ -242,9 +219,7 @@ impl<'a> Field<'a> {
 
     /// Nested lists of numbers.
     pub fn array(&self) -> Read<ArrayD<f64>> {
-        Ok(self
-            .stack(std::slice::from_ref(self))?
-            .remove_axis(ndarray::Axis(0)))
+        Ok(self.stack(std::slice::from_ref(self))?.remove_axis(ndarray::Axis(0)))
     }
 
     /// Stacks nested lists that have one shape along a new first axis.

@@ -12,15 +12,7 @@ use crate::{
     Poisson,
 };
 
-const KEYS: [&str; 7] = [
-    "format",
-    "states",
-    "columns",
-    "start",
-    "transitions",
-    "end",
-    "emission",
-];
+const KEYS: [&str; 7] = ["format", "states", "columns", "start", "transitions", "end", "emission"];
 
 type ReadFamily = fn(&Part<'_>) -> Read<Arc<dyn Emission>>;
 
@@ -29,16 +21,8 @@ const FAMILIES: [(&str, &[&str], ReadFamily); 5] = [
     ("categorical", &["symbols", "probs"], categorical),
     ("multinomial", &["trials", "probs"], multinomial),
     ("poisson", &["rates"], poisson),
-    (
-        "gaussian",
-        &["covariance", "means", "covariances"],
-        gaussian,
-    ),
-    (
-        "gaussian_mixture",
-        &["covariance", "weights", "means", "covariances"],
-        mixture,
-    ),
+    ("gaussian", &["covariance", "means", "covariances"], gaussian),
+    ("gaussian_mixture", &["covariance", "weights", "means", "covariances"], mixture),
 ];
 
 pub(super) fn model(root: &Node) -> Read<Hmm> {
@@ -46,15 +30,8 @@ pub(super) fn model(root: &Node) -> Read<Hmm> {
     // First, because a newer format may well have keys that this one does not.
     root.get("format").as_ref().map_or(Ok(()), check_format)?;
     root.allow_only(&KEYS)?;
-    let states = Names::read(
-        "state",
-        root.get("states"),
-        root.require("transitions")?.len(),
-    )?;
-    let part = |table| Part {
-        table,
-        states: &states,
-    };
+    let states = Names::read("state", root.get("states"), root.require("transitions")?.len())?;
+    let part = |table| Part { table, states: &states };
     let chain = chain(&part(root.clone()))?;
     let table = root.require("emission")?;
     let emission = emission(&part(table.clone()))?;
@@ -72,9 +49,7 @@ pub(super) fn model(root: &Node) -> Read<Hmm> {
 
 fn check_format(field: &Field<'_>) -> Read<()> {
     let (format, ours) = (field.text()?, format!("{FORMAT_NAME}/{FORMAT_VERSION}"));
-    let version = format
-        .strip_prefix(FORMAT_NAME)
-        .and_then(|rest| rest.strip_prefix('/'));
+    let version = format.strip_prefix(FORMAT_NAME).and_then(|rest| rest.strip_prefix('/'));
     match version.and_then(|version| version.parse::<u64>().ok()) {
         Some(FORMAT_VERSION) => Ok(()),
         Some(version) if version > FORMAT_VERSION => Err(field.blame(format!(
@@ -99,10 +74,7 @@ impl Part<'_> {
         {
             let rows = parameter.entries(self.states).unwrap_or_default();
             let is_named = |row: &(usize, _)| state.as_ref().is_some_and(|s| s.index == row.0);
-            field = rows
-                .into_iter()
-                .find(is_named)
-                .map_or(parameter, |row| row.1);
+            field = rows.into_iter().find(is_named).map_or(parameter, |row| row.1);
         }
         match self.states.given {
             true => field.blame(error.with_state_names(&self.states.list)),
@@ -195,9 +167,7 @@ fn categorical(part: &Part<'_>) -> Read<Arc<dyn Emission>> {
     let shape = Ix2(rows.len(), symbols.list.len());
     // Tables by name let a short file ask for a vast matrix.
     if shape.size_checked().is_none_or(|size| size > MOST_PROBS) {
-        return Err(field.fault(format!(
-            "states × symbols is over the limit of {MOST_PROBS}"
-        )));
+        return Err(field.fault(format!("states × symbols is over the limit of {MOST_PROBS}")));
     }
     let mut values = Vec::new();
     for row in &rows {
@@ -236,10 +206,5 @@ fn mixture(part: &Part<'_>) -> Read<Arc<dyn Emission>> {
     let weights = part.array("weights", "states × components")?;
     let means = part.array::<Ix3>("means", "states × components × columns")?;
     let (kind, covariances) = part.covariances(means.shape())?;
-    part.shared(GaussianMixture::with_covariance(
-        kind,
-        weights,
-        means,
-        covariances,
-    ))
+    part.shared(GaussianMixture::with_covariance(kind, weights, means, covariances))
 }

@@ -45,11 +45,7 @@ fn emission(emission: &dyn Emission) -> Result<Node> {
     let family = emission.family();
     let mut entries = vec![("family", Node::Text(family.to_owned()))];
     if let Some(categorical) = emission.downcast_ref::<Categorical>() {
-        entries.extend(
-            categorical
-                .symbol_names()
-                .map(|names| ("symbols", Node::texts(names))),
-        );
+        entries.extend(categorical.symbol_names().map(|names| ("symbols", Node::texts(names))));
         entries.push(("probs", Node::array(categorical.probs().into_dyn())));
     } else if let Some(multinomial) = emission.downcast_ref::<Multinomial>() {
         let whole = |n: u64| i64::try_from(n).map_or(Node::Number(n as f64), Node::Whole);

@@ -89,15 +89,12 @@ impl BaumWelch<'_> {
         let mut pending = None;
         while !run.converged && run.history.len() <= limit {
             if !run.history.is_empty() {
-                let statistics = pending
-                    .take()
-                    .map_or_else(|| source.statistics(&run.model), Ok)?;
+                let statistics =
+                    pending.take().map_or_else(|| source.statistics(&run.model), Ok)?;
                 run.model = run.model.updated(&statistics, self.priors, self.frozen)?;
             }
             let log_likelihood = if run.history.len() < limit {
-                pending
-                    .insert(source.statistics(&run.model)?)
-                    .log_likelihood()
+                pending.insert(source.statistics(&run.model)?).log_likelihood()
             } else {
                 final_log_likelihood(source, &run.model)?
             };

@@ -15,19 +15,9 @@ pub(super) type Labels = Vec<usize>;
 /// Shifts and scales each column to mean 0 and variance 1. Missing values become the mean.
 pub(super) fn standardised(rows: &Array2<f64>) -> Array2<f64> {
     let mut points = rows.clone();
-    for (mut column, moments) in points
-        .columns_mut()
-        .into_iter()
-        .zip(Moments::of_columns(rows))
-    {
+    for (mut column, moments) in points.columns_mut().into_iter().zip(Moments::of_columns(rows)) {
         let unit = moments.unit_variance().sqrt();
-        column.mapv_inplace(|x| {
-            if x.is_nan() {
-                0.0
-            } else {
-                (x - moments.mean) / unit
-            }
-        });
+        column.mapv_inplace(|x| if x.is_nan() { 0.0 } else { (x - moments.mean) / unit });
     }
     points
 }
@@ -51,10 +41,8 @@ pub(super) fn k_means(
         let members = members(&nearest.labels, groups);
         nearest = Nearest::new(points);
         for (group, members) in members.into_iter().enumerate().filter(|m| !m.1.is_empty()) {
-            let centre: Vec<f64> = Moments::of_rows(points, members)
-                .iter()
-                .map(|m| m.mean)
-                .collect();
+            let centre: Vec<f64> =
+                Moments::of_rows(points, members).iter().map(|m| m.mean).collect();
             nearest.offer(group, ArrayView1::from(&centre));
         }
     }
@@ -79,11 +67,7 @@ impl<'a> Nearest<'a> {
 
     fn offer(&mut self, group: usize, centre: ArrayView1<'_, f64>) {
         for (index, point) in self.points.rows().into_iter().enumerate() {
-            let distance: f64 = point
-                .iter()
-                .zip(centre)
-                .map(|(x, c)| (x - c) * (x - c))
-                .sum();
+            let distance: f64 = point.iter().zip(centre).map(|(x, c)| (x - c) * (x - c)).sum();
             // The margin settles exact ties alike in any units, whichever way they were rounded.
             if distance < self.distances[index] * (1.0 - 1e-6) {
                 (self.labels[index], self.distances[index]) = (group, distance);

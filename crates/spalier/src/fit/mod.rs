@@ -153,10 +153,7 @@ impl<'a> Training<'a> {
     /// Calls `callback` after each pass over the data. `Break` ends with [`Error::Cancelled`].
     pub fn on_progress(self, callback: impl FnMut(&Progress) -> ControlFlow<()> + 'a) -> Self {
         let on_progress = Box::new(callback);
-        Self {
-            on_progress,
-            ..self
-        }
+        Self { on_progress, ..self }
     }
 
     /// Fits the model to `data`.
@@ -166,10 +163,7 @@ impl<'a> Training<'a> {
     /// impossible, or if a covariance collapses: in a run from a given model, or in every start.
     pub fn fit(mut self, data: &Sequences<'_>) -> Result<Fit> {
         if !(self.tol >= 0.0 && self.tol.is_finite()) {
-            return Err(Error::Option(format!(
-                "tol must be 0 or more, not {}",
-                self.tol
-            )));
+            return Err(Error::Option(format!("tol must be 0 or more, not {}", self.tol)));
         }
         let observations = data.observations();
         if observations == 0 {

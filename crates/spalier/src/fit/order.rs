@@ -14,11 +14,7 @@ pub(super) fn sorted(model: &Hmm) -> Result<Hmm> {
         return Ok(model.clone());
     };
     let start = order.iter().map(|&state| model.chain().start()[state]);
-    let transitions = model
-        .chain()
-        .transitions()
-        .select(Axis(0), &order)
-        .select(Axis(1), &order);
+    let transitions = model.chain().transitions().select(Axis(0), &order).select(Axis(1), &order);
     Hmm::from_shared(Chain::new(start.collect(), transitions)?, emission)
 }
 
@@ -32,10 +28,7 @@ fn sorted_emission(emission: &dyn Emission) -> Result<Option<Sorted>> {
     } else if let Some(old) = emission.downcast_ref::<Multinomial>() {
         let order = by_mean_position(old.probs());
         let new = Multinomial::new(old.probs().select(Axis(0), &order))?;
-        (
-            order,
-            Arc::new(old.trials().into_iter().fold(new, Multinomial::with_trials)),
-        )
+        (order, Arc::new(old.trials().into_iter().fold(new, Multinomial::with_trials)))
     } else if let Some(old) = emission.downcast_ref::<Poisson>() {
         let order = by_rows(old.rates());
         let new = Poisson::new(old.rates().select(Axis(0), &order))?;
@@ -44,14 +37,7 @@ fn sorted_emission(emission: &dyn Emission) -> Result<Option<Sorted>> {
         let order = by_rows(old.means());
         let means = old.means().select(Axis(0), &order);
         let covariances = old.covariances().select(Axis(0), &order);
-        (
-            order,
-            Arc::new(Gaussian::with_covariance(
-                old.covariance(),
-                means,
-                covariances,
-            )?),
-        )
+        (order, Arc::new(Gaussian::with_covariance(old.covariance(), means, covariances)?))
     } else if let Some(old) = emission.downcast_ref::<GaussianMixture>() {
         sorted_mixture(old)?
     } else {
@@ -68,11 +54,8 @@ fn sorted_mixture(old: &GaussianMixture) -> Result<Sorted> {
     let mut covariances: ArrayD<f64> = old.covariances().select(Axis(0), &order);
     for state in 0..order.len() {
         let components = by_rows(means.index_axis(Axis(0), state));
-        let parameters = [
-            weights.view_mut().into_dyn(),
-            means.view_mut().into_dyn(),
-            covariances.view_mut(),
-        ];
+        let parameters =
+            [weights.view_mut().into_dyn(), means.view_mut().into_dyn(), covariances.view_mut()];
         for parameter in parameters {
             let mut own = parameter.index_axis_move(Axis(0), state);
             let sorted = own.select(Axis(0), &components);
@@ -87,13 +70,8 @@ fn sorted_mixture(old: &GaussianMixture) -> Result<Sorted> {
 fn by_rows(rows: ArrayView2<'_, f64>) -> Vec<usize> {
     let mut order: Vec<usize> = (0..rows.nrows()).collect();
     order.sort_by(|&a, &b| {
-        let mut columns = rows
-            .columns()
-            .into_iter()
-            .map(|column| column[a].total_cmp(&column[b]));
-        columns
-            .find(|ordering| ordering.is_ne())
-            .unwrap_or(a.cmp(&b))
+        let mut columns = rows.columns().into_iter().map(|column| column[a].total_cmp(&column[b]));
+        columns.find(|ordering| ordering.is_ne()).unwrap_or(a.cmp(&b))
     });
     order
 }

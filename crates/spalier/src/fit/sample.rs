@@ -31,9 +31,7 @@ impl Sample {
         } else {
             let spacing = data.steps() / windows;
             let firsts = (0..windows).map(|index| index * spacing + (spacing - WINDOW) / 2);
-            firsts
-                .flat_map(|first| cut_at_sequence_ends(data, first..first + WINDOW))
-                .collect()
+            firsts.flat_map(|first| cut_at_sequence_ends(data, first..first + WINDOW)).collect()
         };
         let steps = pieces.iter().map(Range::len).sum();
         let mut rows = Array2::zeros((steps, data.width()));
@@ -46,22 +44,14 @@ impl Sample {
                 filled += 1;
             }
         }
-        Self {
-            rows,
-            stretches,
-            is_everything,
-        }
+        Self { rows, stretches, is_everything }
     }
 
     pub fn sequences(&self, as_symbols: bool) -> Result<Sequences<'static>> {
         let values = self.rows.iter().copied();
         let sequences = if as_symbols {
             let code = |value: f64| {
-                if value.is_nan() {
-                    u32::MAX
-                } else {
-                    value as u32
-                }
+                if value.is_nan() { u32::MAX } else { value as u32 }
             };
             Sequences::symbols(values.map(code).collect::<Vec<_>>())
         } else {
@@ -74,9 +64,7 @@ impl Sample {
 fn cut_at_sequence_ends(data: &Sequences<'_>, window: Range<usize>) -> Vec<Range<usize>> {
     let (first, last) = (data.locate(window.start).0, data.locate(window.end - 1).0);
     let overlap = |range: Range<usize>| range.start.max(window.start)..range.end.min(window.end);
-    (first..=last)
-        .map(|index| overlap(data.range(index)))
-        .collect()
+    (first..=last).map(|index| overlap(data.range(index))).collect()
 }
 
 /// The count, mean and scatter of the values of one column that are not missing.
@@ -114,10 +102,6 @@ impl Moments {
 
     /// The variance, or 1 for a column that has none, so that it can always serve as a unit.
     pub fn unit_variance(&self) -> f64 {
-        if self.scatter > 0.0 {
-            self.scatter / self.count
-        } else {
-            1.0
-        }
+        if self.scatter > 0.0 { self.scatter / self.count } else { 1.0 }
     }
 }

@@ -35,10 +35,8 @@ impl<'a> Search<'a> {
         if starts == Some(0) {
             return Err(Error::Option("starts must be at least 1".to_owned()));
         }
-        let (observations, needed) = (
-            data.observations(),
-            states.saturating_mul(family.components()),
-        );
+        let (observations, needed) =
+            (data.observations(), states.saturating_mul(family.components()));
         if observations < needed {
             return Err(Error::Option(format!(
                 "too few observations: {observations}, where this model needs at least {needed}; \
@@ -56,23 +54,20 @@ impl<'a> Search<'a> {
             _ => affordable.clamp(FEWEST_STARTS, MOST_STARTS),
         });
         let pooled = Moments::of_columns(&sample.rows);
-        Ok(Self {
-            states,
-            family,
-            data,
-            seed,
-            starts,
-            sample,
-            pooled,
-        })
+        let mut unseen = (0..data.width()).filter(|&column| pooled[column].count == 0.0);
+        if let Some(column) = unseen.find(|&column| is_blank(data, column)) {
+            let (number, width) = (column + 1, data.width());
+            return Err(Error::Option(format!(
+                "column {number} of {width} has only missing values"
+            )));
+        }
+        Ok(Self { states, family, data, seed, starts, sample, pooled })
     }
 
     /// Runs the best start to its end on all the data, or the next best if that one collapses.
     pub fn best(&self, method: &mut BaumWelch<'_>) -> Result<Run> {
         method.starts = self.starts;
-        let part = self
-            .sample
-            .sequences(matches!(self.family, Family::Categorical { .. }))?;
+        let part = self.sample.sequences(matches!(self.family, Family::Categorical { .. }))?;
         let mut doubtful = None;
         for (expected, mut run) in self.explore(method, &part)? {
             if expected != Soundness::Sound && doubtful.is_some() {
@@ -107,18 +102,11 @@ impl<'a> Search<'a> {
             true => method.priors.clone(),
             false => without_zeros(method.priors),
         };
-        let method = &mut BaumWelch {
-            priors: &priors,
-            on_progress: method.on_progress,
-            ..*method
-        };
+        let method = &mut BaumWelch { priors: &priors, on_progress: method.on_progress, ..*method };
         let starts = Starts::new(self.states, self.family, &self.sample, self.seed);
         let mut field = Vec::new();
         for index in 0..self.starts {
-            field.push((
-                Soundness::Sound,
-                Run::new(index, starts.model(index)?, method.frozen),
-            ));
+            field.push((Soundness::Sound, Run::new(index, starts.model(index)?, method.frozen)));
         }
         for (limit, one_in) in ROUNDS {
             // A start that turns out unsound gives up its place to the next in line.
@@ -151,10 +139,7 @@ impl<'a> Search<'a> {
 
     fn sorted(&self, method: &BaumWelch<'_>, mut run: Run) -> Result<Run> {
         let model = order::sorted(&run.model)?;
-        let (before, after) = (
-            run.model.log_prior(method.priors),
-            model.log_prior(method.priors),
-        );
+        let (before, after) = (run.model.log_prior(method.priors), model.log_prior(method.priors));
         // A prior that is given entry by entry has already told the states apart.
         if (before - after).abs() <= 1e-10 * before.abs() {
             // Sums in another order round differently.
@@ -166,27 +151,20 @@ impl<'a> Search<'a> {
     }
 }
 
+fn is_blank(data: &Sequences<'_>, column: usize) -> bool {
+    let mut row = vec![0.0; data.width()];
+    (0..data.steps()).all(|step| {
+        data.read_row(step, &mut row);
+        row[column].is_nan()
+    })
+}
+
 /// Adds slight priors, because what a sample lacks must stay possible for the rest of the data.
 fn without_zeros(priors: &Priors) -> Priors {
     const SLIGHT: f64 = 0.01;
     let (mut priors, none) = (priors.clone(), Priors::default().start);
-    let Priors {
-        start,
-        transitions,
-        probs,
-        weights,
-        rate_counts,
-        rate_exposure,
-        ..
-    } = &mut priors;
-    for pseudo in [
-        start,
-        transitions,
-        probs,
-        weights,
-        rate_counts,
-        rate_exposure,
-    ] {
+    let Priors { start, transitions, probs, weights, rate_counts, rate_exposure, .. } = &mut priors;
+    for pseudo in [start, transitions, probs, weights, rate_counts, rate_exposure] {
         if *pseudo == none {
             *pseudo = SLIGHT.into();
         }

@@ -4,7 +4,7 @@
 
 use std::ops::ControlFlow;
 
-use ndarray::{Array2, ArrayD, ArrayView1, Axis, Ix2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayViewD, Axis};
 
 use super::Family;
 use super::sample::{Moments, Sample};
@@ -12,9 +12,12 @@ use crate::{Covariance, Error, Gaussian, GaussianMixture, Hmm, Result, Sequences
 
 /// With fewer expected observations than this, a variance means little.
 const HANDFUL: f64 = 5.0;
-/// A variance under this share of the data's is narrow, and needs more evidence.
-const NARROW: f64 = 1e-3;
-const EVIDENCE_PER_COLUMN: f64 = 30.0;
+/// A variance is narrow if it is under this share of the data's...
+const NARROW_OVERALL: f64 = 1e-3;
+/// ...and under this share of the average Gaussian's, which spares states that are just far apart.
+const NARROW_AMONG_PEERS: f64 = 1e-2;
+/// The observations, for each column, that show a narrow variance to be real.
+const EVIDENCE: f64 = 30.0;
 
 /// From better to worse.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,85 +30,82 @@ pub(super) enum Soundness {
 }
 
 pub(super) fn assess(model: &Hmm, data: &Sequences<'_>, pooled: &[Moments]) -> Result<Soundness> {
-    let Some(Normals {
-        kind,
-        weights,
-        means,
-        covariances,
-    }) = Normals::of(model)
-    else {
+    let Some((kind, normals)) = normals(model) else {
         return Ok(Soundness::Sound);
     };
-    let occupancy = occupancy(model, data)?;
-    let narrow: Vec<f64> = pooled
-        .iter()
-        .map(|column| NARROW * column.unit_variance())
-        .collect();
-    let mut worst = Soundness::Sound;
-    for ((state, component), weight) in weights.indexed_iter() {
-        let mean = means
-            .index_axis(Axis(0), state)
-            .index_axis_move(Axis(0), component);
-        let covariance = covariances
-            .index_axis(Axis(0), state)
-            .index_axis_move(Axis(0), component);
-        let matrix = match covariance.view().into_dimensionality::<Ix2>() {
-            Ok(matrix) => matrix.to_owned(),
-            Err(_) => Array2::from_diag(&ArrayView1::from(&Vec::from_iter(
-                covariance.iter().copied(),
-            ))),
-        };
-        let noise = |(mean, variance): (&f64, &f64)| (1e-15 * mean).powi(2) + 1e-14 * variance;
-        let rounding: Vec<f64> = mean.iter().zip(matrix.diag()).map(noise).collect();
-        let count = occupancy[state] * weight;
-        let is_scant = count < EVIDENCE_PER_COLUMN * pooled.len() as f64;
-        if !exceeds(&matrix, &rounding) {
-            return Ok(Soundness::Collapsed);
-        } else if kind != Covariance::Tied
-            && (count < HANDFUL || is_scant && !exceeds(&matrix, &narrow))
-        {
-            worst = Soundness::Doubtful;
-        }
+    if normals.iter().any(Normal::is_noise) {
+        return Ok(Soundness::Collapsed);
+    } else if kind == Covariance::Tied {
+        return Ok(Soundness::Sound);
     }
-    Ok(worst)
+    let occupancy = occupancy(model, data)?;
+    let total: f64 = occupancy.iter().sum();
+    let count = |normal: &Normal| occupancy[normal.state] * normal.weight;
+    let narrow = |(column, pooled): (usize, &Moments)| {
+        let scatters = normals.iter().map(|n| count(n) * n.covariance[[column, column]]);
+        let average = scatters.sum::<f64>() / total;
+        (NARROW_OVERALL * pooled.unit_variance()).min(NARROW_AMONG_PEERS * average)
+    };
+    let narrow: Vec<f64> = pooled.iter().enumerate().map(narrow).collect();
+    // In very small data, half of a fair share is as much as can be asked.
+    let fewest = HANDFUL.min(0.5 * total / normals.len() as f64);
+    let is_doubtful = |normal: &Normal| {
+        let is_scant = count(normal) < EVIDENCE * pooled.len() as f64;
+        count(normal) < fewest || is_scant && !exceeds(&normal.covariance, &narrow)
+    };
+    Ok(match normals.iter().any(is_doubtful) {
+        true => Soundness::Doubtful,
+        false => Soundness::Sound,
+    })
 }
 
 /// Whether `matrix` has more variance in every direction than independent `variances` have.
 fn exceeds(matrix: &Array2<f64>, variances: &[f64]) -> bool {
     let excess = matrix - &Array2::from_diag(&ArrayView1::from(variances));
-    Gaussian::new(
-        Array2::zeros((1, variances.len())),
-        excess.insert_axis(Axis(0)),
-    )
-    .is_ok()
+    Gaussian::new(Array2::zeros((1, variances.len())), excess.insert_axis(Axis(0))).is_ok()
 }
 
-/// A Gaussian emission or mixture, with axes for state and component.
-struct Normals {
-    kind: Covariance,
-    weights: Array2<f64>,
-    means: ArrayD<f64>,
-    covariances: ArrayD<f64>,
+/// A state's Gaussian, or one component of its mixture.
+struct Normal {
+    state: usize,
+    weight: f64,
+    mean: Array1<f64>,
+    covariance: Array2<f64>,
 }
 
-impl Normals {
-    fn of(model: &Hmm) -> Option<Self> {
-        if let Some(gaussian) = model.emission().downcast_ref::<Gaussian>() {
-            return Some(Self {
-                kind: gaussian.covariance(),
-                weights: Array2::ones((model.states(), 1)),
-                means: gaussian.means().to_owned().insert_axis(Axis(1)).into_dyn(),
-                covariances: gaussian.covariances().to_owned().insert_axis(Axis(1)),
-            });
-        }
-        let mixture = model.emission().downcast_ref::<GaussianMixture>()?;
-        Some(Self {
-            kind: mixture.covariance(),
-            weights: mixture.weights().to_owned(),
-            means: mixture.means().to_owned().into_dyn(),
-            covariances: mixture.covariances().to_owned(),
-        })
+impl Normal {
+    fn new(
+        state: usize,
+        weight: f64,
+        mean: ArrayView1<'_, f64>,
+        stored: ArrayViewD<'_, f64>,
+    ) -> Self {
+        let diagonal = |_| Array2::from_diag(&Array1::from_iter(stored.iter().copied()));
+        let covariance = stored.to_owned().into_dimensionality().unwrap_or_else(diagonal);
+        Self { state, weight, mean: mean.to_owned(), covariance }
     }
+
+    fn is_noise(&self) -> bool {
+        let noise = |(mean, variance): (&f64, &f64)| (1e-15 * mean).powi(2) + 1e-14 * variance;
+        let columns = self.mean.iter().zip(self.covariance.diag());
+        !exceeds(&self.covariance, &columns.map(noise).collect::<Vec<_>>())
+    }
+}
+
+fn normals(model: &Hmm) -> Option<(Covariance, Vec<Normal>)> {
+    if let Some(gaussian) = model.emission().downcast_ref::<Gaussian>() {
+        let (means, covariances) = (gaussian.means(), gaussian.covariances());
+        let normal = |k| Normal::new(k, 1.0, means.row(k), covariances.index_axis(Axis(0), k));
+        return Some((gaussian.covariance(), (0..model.states()).map(normal).collect()));
+    }
+    let mixture = model.emission().downcast_ref::<GaussianMixture>()?;
+    let (weights, means, covariances) = (mixture.weights(), mixture.means(), mixture.covariances());
+    let normal = |((k, m), &weight)| {
+        let (means, covariances) =
+            (means.index_axis(Axis(0), k), covariances.index_axis(Axis(0), k));
+        Normal::new(k, weight, means.row(m), covariances.index_axis(Axis(0), m))
+    };
+    Some((mixture.covariance(), weights.indexed_iter().map(normal).collect()))
 }
 
 /// The expected number of observed steps in each state.
@@ -115,10 +115,7 @@ fn occupancy(model: &Hmm, data: &Sequences<'_>) -> Result<Vec<f64>> {
         for (step, posterior) in (first_step..).zip(rows.chunks_exact(model.states())) {
             data.read_row(step, &mut values);
             if values.iter().any(|value| !value.is_nan()) {
-                counts
-                    .iter_mut()
-                    .zip(posterior)
-                    .for_each(|(count, p)| *count += p);
+                counts.iter_mut().zip(posterior).for_each(|(count, p)| *count += p);
             }
         }
         ControlFlow::Continue(())
@@ -130,35 +127,18 @@ fn occupancy(model: &Hmm, data: &Sequences<'_>) -> Result<Vec<f64>> {
 pub(super) fn diagnose(states: usize, family: &Family, sample: &Sample) -> Error {
     let pooled = Moments::of_columns(&sample.rows);
     let (width, normals) = (pooled.len(), states * family.components());
-    let is_full = matches!(
-        family.covariance(),
-        Some(Covariance::Full | Covariance::Tied)
-    );
+    let is_full = matches!(family.covariance(), Some(Covariance::Full | Covariance::Tied));
     let needed = normals * if is_full { width + 1 } else { 2 };
-    let points = pooled
-        .iter()
-        .map(|column| column.count as usize)
-        .max()
-        .unwrap_or(0);
+    let points = pooled.iter().map(|column| column.count as usize).max().unwrap_or(0);
     let distinct = |column: ArrayView1<'_, f64>| {
         let mut values: Vec<f64> = column.iter().copied().filter(|x| !x.is_nan()).collect();
         values.sort_by(f64::total_cmp);
         values.dedup();
         values.len()
     };
-    let fewest = sample
-        .rows
-        .columns()
-        .into_iter()
-        .map(distinct)
-        .zip(1..)
-        .min();
+    let fewest = sample.rows.columns().into_iter().map(distinct).zip(1..).min();
     let (fewest, column) = fewest.unwrap_or_default();
-    let column = if width > 1 {
-        format!("column {column} of {width}")
-    } else {
-        "the data".into()
-    };
+    let column = if width > 1 { format!("column {column} of {width}") } else { "the data".into() };
     let cause = if points < needed {
         format!(
             "too few observations: {points}, where this model needs at least {needed}; \

@@ -41,13 +41,8 @@ const FOR_NUMBERS: [Guess; 7] = [
     Guess::Level,
     Guess::Clusters(0),
 ];
-const FOR_SYMBOLS: [Guess; 5] = [
-    Guess::Level,
-    Guess::Symbol,
-    Guess::Time,
-    Guess::Level,
-    Guess::Symbol,
-];
+const FOR_SYMBOLS: [Guess; 5] =
+    [Guess::Level, Guess::Symbol, Guess::Time, Guess::Level, Guess::Symbol];
 
 pub(super) struct Starts<'a> {
     states: usize,
@@ -67,18 +62,8 @@ impl<'a> Starts<'a> {
                 row /= row.sum();
             }
         }
-        let (points, pooled) = (
-            groups::standardised(&rows),
-            Moments::of_columns(&sample.rows),
-        );
-        Self {
-            states,
-            family,
-            sample,
-            seed,
-            points,
-            pooled,
-        }
+        let (points, pooled) = (groups::standardised(&rows), Moments::of_columns(&sample.rows));
+        Self { states, family, sample, seed, points, pooled }
     }
 
     /// The start with this index, which does not depend on how many others there are.
@@ -105,11 +90,7 @@ impl<'a> Starts<'a> {
     fn labels(&self, guess: Guess, plain: bool, rng: &mut ChaCha8Rng) -> Labels {
         let (stretches, steps) = (&self.sample.stretches, self.points.nrows());
         let share = |_| {
-            if plain {
-                1.0
-            } else {
-                0.1 + rng.random::<f64>().powi(2)
-            }
+            if plain { 1.0 } else { 0.1 + rng.random::<f64>().powi(2) }
         };
         let shares: Vec<f64> = (0..self.states).map(share).collect();
         // From single steps to regimes that fill a good part of a sequence.
@@ -137,18 +118,11 @@ impl<'a> Starts<'a> {
     /// One number for each step: a column chosen at random, or a random score for its symbol.
     fn feature(&self, rng: &mut ChaCha8Rng) -> Vec<f64> {
         let Family::Categorical { symbols } = self.family else {
-            return self
-                .points
-                .column(rng.random_range(0..self.points.ncols()))
-                .to_vec();
+            return self.points.column(rng.random_range(0..self.points.ncols())).to_vec();
         };
         let scores: Vec<f64> = symbols.iter().map(|_| rng.random()).collect();
         let score = |&code: &f64| {
-            if code.is_nan() {
-                0.5
-            } else {
-                scores[code as usize]
-            }
+            if code.is_nan() { 0.5 } else { scores[code as usize] }
         };
         self.sample.rows.iter().map(score).collect()
     }
@@ -197,10 +171,9 @@ impl<'a> Starts<'a> {
                 let covariances = covariances(*covariance, variances.into_dyn());
                 Arc::new(Gaussian::with_covariance(*covariance, means, covariances)?)
             }
-            Family::GaussianMixture {
-                components,
-                covariance,
-            } => Arc::new(self.mixture(&members, *components, *covariance, rng)?),
+            Family::GaussianMixture { components, covariance } => {
+                Arc::new(self.mixture(&members, *components, *covariance, rng)?)
+            }
         })
     }
 
@@ -227,10 +200,7 @@ impl<'a> Starts<'a> {
 
     /// The means and variances of each group.
     fn normals(&self, members: &[Vec<usize>], kind: Covariance) -> (Array2<f64>, Array2<f64>) {
-        let means = self.estimate(
-            members,
-            |own, all| if own.count > 0.0 { own } else { all }.mean,
-        );
+        let means = self.estimate(members, |own, all| if own.count > 0.0 { own } else { all }.mean);
         let mut variances = self.estimate(members, |own, pooled| {
             (own.scatter + pooled.unit_variance()) / (own.count + 1.0)
         });

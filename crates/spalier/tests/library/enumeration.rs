@@ -7,11 +7,8 @@ use crate::reference::{NEVER, Reference, largest, log_sum};
 use crate::support::{assert_all_close, assert_close};
 
 fn all_paths(states: usize, steps: usize) -> Vec<Vec<usize>> {
-    let path = |code: usize| {
-        (0..steps as u32)
-            .map(|step| code / states.pow(step) % states)
-            .collect()
-    };
+    let path =
+        |code: usize| (0..steps as u32).map(|step| code / states.pow(step) % states).collect();
     (0..states.pow(steps as u32)).map(path).collect()
 }
 
@@ -25,18 +22,11 @@ fn the_reference_agrees_with_a_sum_over_all_paths() {
         let (reference, rows) = (Reference::new(&model), rows(&random.data(&model, &[steps])));
         let trellis = reference.trellis(&rows);
         let paths = all_paths(states, steps);
-        let joint: Vec<f64> = paths
-            .iter()
-            .map(|path| reference.path_log_prob(&rows, path))
-            .collect();
+        let joint: Vec<f64> =
+            paths.iter().map(|path| reference.path_log_prob(&rows, path)).collect();
         let total = log_sum(&joint);
         assert_close(trellis.log_likelihood, total, 1e-12, seed);
-        assert_close(
-            reference.best_log_prob(&trellis),
-            largest(&joint),
-            1e-12,
-            seed,
-        );
+        assert_close(reference.best_log_prob(&trellis), largest(&joint), 1e-12, seed);
         if total == NEVER {
             impossible += 1;
             continue;
@@ -54,10 +44,7 @@ fn the_reference_agrees_with_a_sum_over_all_paths() {
             }
         }
         assert_all_close(&trellis.posteriors(), &posteriors, 1e-10, seed);
-        let endless = Reference {
-            end: None,
-            ..reference
-        };
+        let endless = Reference { end: None, ..reference };
         for step in 0..steps {
             let expected = moves.index_axis(Axis(0), step);
             assert_all_close(&trellis.transition_posteriors(step), expected, 1e-10, seed);
@@ -66,8 +53,5 @@ fn the_reference_agrees_with_a_sum_over_all_paths() {
             assert_all_close(trellis.filter().row(step), so_far.row(step), 1e-10, seed);
         }
     }
-    assert!(
-        (1..100).contains(&impossible),
-        "{impossible} impossible sequences"
-    );
+    assert!((1..100).contains(&impossible), "{impossible} impossible sequences");
 }

@@ -5,28 +5,19 @@ use std::ops::ControlFlow;
 use spalier::ndarray::array;
 use spalier::*;
 
-use crate::random::rows;
+use crate::random::{Random, rows};
 use crate::support::*;
 
-const FULL: Family = Family::Gaussian {
-    covariance: Covariance::Full,
-};
+const FULL: Family = Family::Gaussian { covariance: Covariance::Full };
 
 fn two_states(emission: impl Emission) -> Hmm {
-    Hmm::new(
-        Chain::new(vec![0.5, 0.5], array![[0.95, 0.05], [0.1, 0.9]]).unwrap(),
-        emission,
-    )
-    .unwrap()
+    Hmm::new(Chain::new(vec![0.5, 0.5], array![[0.95, 0.05], [0.1, 0.9]]).unwrap(), emission)
+        .unwrap()
 }
 
 fn gaussians() -> Hmm {
     two_states(
-        Gaussian::new(
-            array![[-1.0, 2.0], [2.0, 0.0]],
-            array![[1.0, 0.5], [2.0, 1.0]],
-        )
-        .unwrap(),
+        Gaussian::new(array![[-1.0, 2.0], [2.0, 0.0]], array![[1.0, 0.5], [2.0, 1.0]]).unwrap(),
     )
 }
 
@@ -35,11 +26,7 @@ fn draw(model: &Hmm, steps: usize) -> Sequences<'static> {
 }
 
 fn changed(data: &Sequences<'_>, change: impl Fn(usize, f64) -> f64) -> Sequences<'static> {
-    let values = rows(data)
-        .concat()
-        .into_iter()
-        .enumerate()
-        .map(|(at, x)| change(at, x));
+    let values = rows(data).concat().into_iter().enumerate().map(|(at, x)| change(at, x));
     Sequences::numbers(values.collect::<Vec<_>>(), data.width()).unwrap()
 }
 
@@ -47,10 +34,7 @@ fn changed(data: &Sequences<'_>, change: impl Fn(usize, f64) -> f64) -> Sequence
 fn a_run_from_a_model_is_that_many_plain_updates() -> Outcome {
     let mut model = gaussians().with_state_names(names(&["b", "a"]))?;
     let data = draw(&model, 200);
-    let fit = Training::from_model(&model)
-        .max_iter(4)
-        .tol(0.0)
-        .fit(&data)?;
+    let fit = Training::from_model(&model).max_iter(4).tol(0.0).fit(&data)?;
     let mut history = vec![model.log_likelihood(&data)?];
     for _ in 0..4 {
         let statistics = model.expected_statistics(&data)?;
@@ -59,10 +43,7 @@ fn a_run_from_a_model_is_that_many_plain_updates() -> Outcome {
     }
     assert_eq!(fit.model.to_json()?, model.to_json()?);
     assert_all_close(&fit.history, &history, 1e-13, "history");
-    assert_eq!(
-        (fit.iterations, fit.converged, fit.log_likelihood),
-        (4, false, history[4])
-    );
+    assert_eq!((fit.iterations, fit.converged, fit.log_likelihood), (4, false, history[4]));
     Ok(())
 }
 
@@ -70,19 +51,10 @@ fn a_run_from_a_model_is_that_many_plain_updates() -> Outcome {
 fn converged_means_that_the_last_gain_was_small() -> Outcome {
     let data = draw(&gaussians(), 300);
     let fit = Training::from_model(&gaussians()).tol(1e-6).fit(&data)?;
-    let small: Vec<bool> = fit
-        .history
-        .windows(2)
-        .map(|h| h[1] - h[0] < 1e-6 * 300.0)
-        .collect();
+    let small: Vec<bool> = fit.history.windows(2).map(|h| h[1] - h[0] < 1e-6 * 300.0).collect();
     assert!(fit.converged);
-    assert_eq!(
-        small.iter().position(|&small| small),
-        Some(fit.iterations - 1)
-    );
-    let cut_short = Training::from_model(&gaussians())
-        .tol(1e-6)
-        .max_iter(fit.iterations - 1);
+    assert_eq!(small.iter().position(|&small| small), Some(fit.iterations - 1));
+    let cut_short = Training::from_model(&gaussians()).tol(1e-6).max_iter(fit.iterations - 1);
     assert!(!cut_short.fit(&data)?.converged);
     let seeded = Training::new(2, FULL).max_iter(2).fit(&data)?;
     assert_eq!((seeded.iterations, seeded.converged), (2, false));
@@ -98,24 +70,9 @@ fn criteria_count_neither_zeros_nor_frozen_parameters_nor_gaps() -> Outcome {
         let training = Training::from_model(&model).priors(Priors::pseudocounts(1.0));
         let fit = training.freeze(Frozen::from_names(frozen)?).fit(&data)?;
         assert_eq!(fit.model.chain().transition(1, 0), 0.0);
-        assert_close(
-            fit.log_likelihood,
-            fit.model.log_likelihood(&data)?,
-            1e-13,
-            "without prior",
-        );
-        assert_close(
-            fit.aic + 2.0 * fit.log_likelihood,
-            2.0 * parameters,
-            1e-12,
-            "AIC",
-        );
-        assert_close(
-            fit.bic + 2.0 * fit.log_likelihood,
-            5_f64.ln() * parameters,
-            1e-12,
-            "BIC",
-        );
+        assert_close(fit.log_likelihood, fit.model.log_likelihood(&data)?, 1e-13, "without prior");
+        assert_close(fit.aic + 2.0 * fit.log_likelihood, 2.0 * parameters, 1e-12, "AIC");
+        assert_close(fit.bic + 2.0 * fit.log_likelihood, 5_f64.ln() * parameters, 1e-12, "BIC");
     }
     Ok(())
 }
@@ -127,21 +84,12 @@ fn progress_is_reported_and_can_cancel() -> Outcome {
         seen.push(progress.log_likelihood);
         ControlFlow::Continue(())
     };
-    let fit = Training::from_model(&gaussians())
-        .on_progress(record)
-        .fit(&data)?;
+    let fit = Training::from_model(&gaussians()).on_progress(record).fit(&data)?;
     assert_eq!(seen, fit.history);
     let stop = |p: &Progress| {
-        if p.start == 2 {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+        if p.start == 2 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    assert_eq!(
-        Training::new(2, FULL).on_progress(stop).fit(&data).err(),
-        Some(Error::Cancelled)
-    );
+    assert_eq!(Training::new(2, FULL).on_progress(stop).fit(&data).err(), Some(Error::Cancelled));
     Ok(())
 }
 
@@ -150,18 +98,9 @@ fn every_family_does_at_least_as_well_as_a_run_from_the_truth() -> Outcome {
     let probs = array![[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]];
     let symbols = names(&["x", "y", "z"]);
     let mut cases = vec![
-        (
-            Family::Categorical { symbols },
-            two_states(Categorical::new(probs.clone())?),
-        ),
-        (
-            Family::Multinomial,
-            two_states(Multinomial::new(probs)?.with_trials(5)),
-        ),
-        (
-            Family::Poisson,
-            two_states(Poisson::new(array![[0.5, 9.0], [3.0, 4.0]])?),
-        ),
+        (Family::Categorical { symbols }, two_states(Categorical::new(probs.clone())?)),
+        (Family::Multinomial, two_states(Multinomial::new(probs)?.with_trials(5))),
+        (Family::Poisson, two_states(Poisson::new(array![[0.5, 9.0], [3.0, 4.0]])?)),
     ];
     for covariance in Covariance::ALL {
         let means = array![[[-6.0, 0.0], [-1.0, 3.0]], [[2.0, -3.0], [7.0, 1.0]]];
@@ -176,32 +115,17 @@ fn every_family_does_at_least_as_well_as_a_run_from_the_truth() -> Outcome {
         let weights = array![[0.4, 0.6], [0.5, 0.5]];
         let mixture = GaussianMixture::with_covariance(covariance, weights, means, unit(&[2, 2]))?;
         cases.push((Family::Gaussian { covariance }, two_states(single)));
-        cases.push((
-            Family::GaussianMixture {
-                components: 2,
-                covariance,
-            },
-            two_states(mixture),
-        ));
+        cases.push((Family::GaussianMixture { components: 2, covariance }, two_states(mixture)));
     }
     for (family, truth) in cases {
         let mut values = rows(&draw(&truth, 400)).concat();
-        values
-            .iter_mut()
-            .step_by(17)
-            .for_each(|value| *value = f64::NAN);
+        values.iter_mut().step_by(17).for_each(|value| *value = f64::NAN);
         let data = crate::random::as_sequences(&truth, values, [400].into_iter());
         let fit = Training::new(2, family.clone()).starts(10).fit(&data)?;
         let known = Training::from_model(&truth).fit(&data)?;
-        assert!(
-            fit.converged && fit.log_likelihood > known.log_likelihood - 1e-3,
-            "{family:?}"
-        );
+        assert!(fit.converged && fit.log_likelihood > known.log_likelihood - 1e-3, "{family:?}");
         assert_eq!(fit.log_likelihood, fit.model.log_likelihood(&data)?);
-        assert_eq!(
-            (fit.history.len(), fit.parameters),
-            (fit.iterations + 1, known.parameters)
-        );
+        assert_eq!((fit.history.len(), fit.parameters), (fit.iterations + 1, known.parameters));
         // The true states are listed in order of their means.
         let [actual, expected] = [fit, known].map(|fit| fit.model.chain().transitions());
         assert_all_close(&actual, &expected, 1e-3, format_args!("{family:?}"));
@@ -220,19 +144,11 @@ fn a_seeded_fit_depends_on_neither_threads_nor_units() -> Outcome {
         let moved = changed(&data, |_, x| x * scale + shift);
         for (original, other) in [
             (&model, fit(&moved)),
-            (
-                &FULL.initial_model(3, &data, 7)?,
-                FULL.initial_model(3, &moved, 7)?,
-            ),
+            (&FULL.initial_model(3, &data, 7)?, FULL.initial_model(3, &moved, 7)?),
         ] {
-            let means = emission::<Gaussian>(&other)
-                .means()
-                .mapv(|mean| (mean - shift) / scale);
+            let means = emission::<Gaussian>(&other).means().mapv(|mean| (mean - shift) / scale);
             assert_all_close(&means, emission::<Gaussian>(original).means(), 1e-4, scale);
-            assert_eq!(
-                other.viterbi(&moved)?.states,
-                original.viterbi(&data)?.states
-            );
+            assert_eq!(other.viterbi(&moved)?.states, original.viterbi(&data)?.states);
         }
     }
     Ok(())
@@ -241,44 +157,23 @@ fn a_seeded_fit_depends_on_neither_threads_nor_units() -> Outcome {
 #[test]
 fn what_the_sample_of_large_data_lacks_stays_possible() -> Outcome {
     let truth = two_states(Categorical::new(array![[0.9, 0.1, 0.0], [0.2, 0.8, 0.0]])?);
-    let mut codes: Vec<u8> = rows(&draw(&truth, 200_000))
-        .iter()
-        .map(|row| row[0] as u8)
-        .collect();
+    let mut codes: Vec<u8> = rows(&draw(&truth, 200_000)).iter().map(|row| row[0] as u8).collect();
     codes[0] = 2;
     let data = Sequences::symbols(codes)?.with_lengths([70_001, 129_999])?;
-    let family = Family::Categorical {
-        symbols: names(&["a", "b", "rare"]),
-    };
+    let family = Family::Categorical { symbols: names(&["a", "b", "rare"]) };
     let fit = Training::new(2, family).starts(3).fit(&data)?;
     assert_eq!(fit.log_likelihood, fit.model.log_likelihood(&data)?);
-    assert!(
-        fit.history[0] - fit.log_likelihood > -100.0,
-        "the history is that of all the data"
-    );
-    assert_all_close(
-        &fit.model.chain().transitions(),
-        &truth.chain().transitions(),
-        0.01,
-        "chain",
-    );
+    assert!(fit.history[0] - fit.log_likelihood > -100.0, "the history is that of all the data");
+    assert_all_close(&fit.model.chain().transitions(), &truth.chain().transitions(), 0.01, "chain");
     Ok(())
 }
 
 #[test]
 fn tied_values_do_not_win_but_a_real_narrow_state_does() -> Outcome {
-    let wide = draw(
-        &two_states(Gaussian::new(array![[0.0], [3.0]], array![[1.0], [1.0]])?),
-        200,
-    );
+    let wide = draw(&two_states(Gaussian::new(array![[0.0], [3.0]], array![[1.0], [1.0]])?), 200);
     let tied = changed(&wide, |step, x| if step % 12 == 0 { 1.7 } else { x });
     let fit = Training::new(3, FULL).fit(&tied)?;
-    assert!(
-        emission::<Gaussian>(&fit.model)
-            .covariances()
-            .iter()
-            .all(|&variance| variance > 1e-3)
-    );
+    assert!(emission::<Gaussian>(&fit.model).covariances().iter().all(|&variance| variance > 1e-3));
 
     let narrow = two_states(Gaussian::new(array![[0.0], [3.0]], array![[1e-20], [1.0]])?);
     let fit = Training::new(2, FULL).fit(&draw(&narrow, 200))?;
@@ -292,14 +187,49 @@ fn tied_values_do_not_win_but_a_real_narrow_state_does() -> Outcome {
 }
 
 #[test]
+fn a_few_points_far_apart_are_still_two_states() -> Outcome {
+    let data = Sequences::numbers(vec![0.1, -0.2, 0.3, 100.2, 99.7, 100.1, 99.9, 0.0], 1)?;
+    let fit = Training::new(2, FULL).fit(&data)?;
+    assert_eq!(fit.model.viterbi(&data)?.states, [0, 0, 0, 1, 1, 1, 1, 0]);
+    Ok(())
+}
+
+#[test]
+fn awkward_data_ends_in_a_model_or_a_cause() -> Outcome {
+    for seed in 0..300 {
+        let mut random = Random::new(seed);
+        let (width, covariance) = (1 + random.below(3), random.pick(&Covariance::ALL));
+        let family = match seed % 4 {
+            0 => Family::Poisson,
+            1 => Family::Multinomial,
+            2 => Family::Gaussian { covariance },
+            _ => Family::GaussianMixture { components: 2, covariance },
+        };
+        let (count, length) = (1 + random.below(6), random.pick(&[1, 2, 9]));
+        let (distinct, gaps) = (random.pick(&[1, 2, 5, 1000]), random.pick(&[0.0, 0.7]));
+        let value = |_| match random.below(40) {
+            _ if random.chance(gaps) => f64::NAN,
+            0 => 1e12,
+            _ => random.below(distinct) as f64,
+        };
+        let values: Vec<f64> = (0..count * length * width).map(value).collect();
+        let data = Sequences::numbers(values, width)?.with_lengths(vec![length; count])?;
+        match Training::new(1 + random.below(4), family).starts(4).max_iter(30).fit(&data) {
+            Ok(fit) => assert!(fit.log_likelihood.is_finite(), "seed {seed}"),
+            Err(error) => {
+                assert!(matches!(error, Error::Option(_) | Error::NoData), "seed {seed}: {error}")
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_collapse_from_a_given_model_names_the_state() -> Outcome {
     let model = two_states(Gaussian::new(array![[0.0], [90.0]], array![[1.0], [1.0]])?);
     let model = model.with_state_names(names(&["usual", "spike"]))?;
     let data = Sequences::numbers(vec![0.1, -0.4, 0.3, 0.8, 100.0], 1)?;
-    assert_refused(
-        Training::from_model(&model).fit(&data),
-        &["\"spike\"", "collapsed"],
-    );
+    assert_refused(Training::from_model(&model).fit(&data), &["\"spike\"", "collapsed"]);
     Ok(())
 }
 
@@ -308,26 +238,15 @@ fn a_hopeless_fit_names_its_cause() -> Outcome {
     let data = draw(&gaussians(), 100);
     let values = rows(&data).concat();
     let second_column = |value: &dyn Fn(f64) -> f64| {
-        changed(&data, |at, x| {
-            if at % 2 == 1 {
-                value(values[at - 1])
-            } else {
-                x
-            }
-        })
+        changed(&data, |at, x| if at % 2 == 1 { value(values[at - 1]) } else { x })
     };
     for (data, cause) in [
         (second_column(&|_| 0.1), "column 2 of 2 is constant"),
-        (
-            second_column(&|first| 3.0 * first + 1.0),
-            "combination of others",
-        ),
+        (second_column(&|first| 3.0 * first + 1.0), "combination of others"),
+        (second_column(&|_| f64::NAN), "column 2 of 2 has only missing values"),
         (draw(&gaussians(), 4), "too few observations"),
         (draw(&gaussians(), 1), "too few observations"),
-        (
-            Sequences::numbers([[0.1; 30], [0.7; 30]].concat(), 1)?,
-            "only 2 distinct values",
-        ),
+        (Sequences::numbers([[0.1; 30], [0.7; 30]].concat(), 1)?, "only 2 distinct values"),
         (changed(&data, |_, _| f64::NAN), "no observations"),
     ] {
         assert_refused(Training::new(2, FULL).fit(&data), &[cause]);
@@ -339,44 +258,17 @@ fn a_hopeless_fit_names_its_cause() -> Outcome {
 fn bad_settings_and_data_are_refused() -> Outcome {
     let counts = Sequences::numbers(vec![1.0, 4.0, 2.0, -3.0], 1)?.with_lengths([2, 2])?;
     let error = Training::new(2, Family::Poisson).fit(&counts).err();
-    assert!(
-        matches!(
-            error,
-            Some(Error::Observation {
-                sequence: 1,
-                step: 1,
-                ..
-            })
-        ),
-        "{error:?}"
-    );
-    let no_components = Family::GaussianMixture {
-        components: 0,
-        covariance: Covariance::Full,
-    };
-    let symbols = Family::Categorical {
-        symbols: names(&["a"]),
-    };
+    assert!(matches!(error, Some(Error::Observation { sequence: 1, step: 1, .. })), "{error:?}");
+    let no_components = Family::GaussianMixture { components: 0, covariance: Covariance::Full };
+    let symbols = Family::Categorical { symbols: names(&["a"]) };
     assert_refused(Training::new(0, FULL).fit(&counts), &["number of states"]);
     assert_refused(Training::new(2, FULL).starts(0).fit(&counts), &["starts"]);
     assert_refused(Training::new(2, FULL).tol(f64::NAN).fit(&counts), &["tol"]);
     assert_refused(Training::new(2, no_components).fit(&counts), &["component"]);
     assert_refused(Training::new(2, symbols).fit(&counts), &["symbols"]);
-    assert_refused(
-        FULL.initial_model(usize::MAX, &counts, 0),
-        &["number of states"],
-    );
+    assert_refused(FULL.initial_model(usize::MAX, &counts, 0), &["number of states"]);
     let silent = two_states(Poisson::new(array![[0.0], [0.0]])?);
-    let error = Training::from_model(&silent)
-        .max_iter(0)
-        .fit(&counts.sequence(0))
-        .err();
-    assert_eq!(
-        error,
-        Some(Error::Impossible {
-            sequence: 0,
-            step: 0
-        })
-    );
+    let error = Training::from_model(&silent).max_iter(0).fit(&counts.sequence(0)).err();
+    assert_eq!(error, Some(Error::Impossible { sequence: 0, step: 0 }));
     Ok(())
 }

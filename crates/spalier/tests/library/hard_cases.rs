@@ -30,9 +30,7 @@ impl Answers {
         });
         Self {
             log_likelihoods: model.log_likelihoods(data).expect("valid data"),
-            path: model
-                .viterbi(data)
-                .map(|path| (path.states, path.log_probs)),
+            path: model.viterbi(data).map(|path| (path.states, path.log_probs)),
             posteriors: model.posteriors(data),
             updated,
         }
@@ -41,11 +39,7 @@ impl Answers {
 
 fn run(name: &str) -> Outcome {
     let plain = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/cases/{name}.json"));
-    let case = read_json(&if plain.exists() {
-        plain
-    } else {
-        plain.with_extension("json.gz")
-    })?;
+    let case = read_json(&if plain.exists() { plain } else { plain.with_extension("json.gz") })?;
     let file = json!({
         "start": case["start"], "transitions": case["transitions"], "emission": case["emission"],
     });
@@ -58,15 +52,10 @@ fn run(name: &str) -> Outcome {
         };
         let answers = on(1);
         for threads in [2, 5] {
-            assert!(
-                on(threads) == answers,
-                "{level:?}: {threads} threads change the bits"
-            );
+            assert!(on(threads) == answers, "{level:?}: {threads} threads change the bits");
         }
         eprintln!("checking {level:?}");
-        Runtime::default()
-            .simd(level)
-            .run(|| check(&model, &data, answers, &case))?;
+        Runtime::default().simd(level).run(|| check(&model, &data, answers, &case))?;
     }
     Ok(())
 }
@@ -82,51 +71,28 @@ fn check(model: &Hmm, data: &Sequences<'_>, answers: Answers, case: &Value) -> O
     let tolerance = number(&expected["rtol"]);
     let scores = numbers(&expected["log_likelihood"]);
     let best = numbers(&expected["viterbi_log_prob"]);
-    assert_all_close(
-        &answers.log_likelihoods,
-        &scores,
-        tolerance,
-        "log-likelihoods",
-    );
+    assert_all_close(&answers.log_likelihoods, &scores, tolerance, "log-likelihoods");
     let check_path = |data: &Sequences<'_>, states: &[u32], claimed: &[f64], best: &[f64]| {
         assert_all_close(claimed, best, tolerance, "Viterbi scores");
         let actual = model.path_log_probs(data, states).expect("a valid path");
-        assert_all_close(
-            &actual,
-            best,
-            tolerance,
-            "probabilities of the Viterbi paths",
-        );
+        assert_all_close(&actual, best, tolerance, "probabilities of the Viterbi paths");
     };
-    let wanted_rows = list(&expected["posteriors"]).iter().map(|row| {
-        (
-            number(&row[0]) as usize,
-            number(&row[1]) as usize,
-            numbers(&row[2]),
-        )
-    });
+    let wanted_rows = list(&expected["posteriors"])
+        .iter()
+        .map(|row| (number(&row[0]) as usize, number(&row[1]) as usize, numbers(&row[2])));
 
     let Some(impossible) = scores.iter().position(|score| score.is_infinite()) else {
         let ((states, log_probs), posteriors) = (answers.path?, answers.posteriors?);
         check_path(data, &states, &log_probs, &best);
         for (sequence, step, row) in wanted_rows {
             let actual = posteriors.row(data.range(sequence).start + step);
-            assert_all_close(
-                actual,
-                &row,
-                tolerance,
-                format_args!("posteriors at {step}"),
-            );
+            assert_all_close(actual, &row, tolerance, format_args!("posteriors at {step}"));
         }
         check_update(&answers.updated?, &expected["em_step"], tolerance);
         return Ok(());
     };
 
-    for error in [
-        answers.path.err(),
-        answers.posteriors.err(),
-        answers.updated.err(),
-    ] {
+    for error in [answers.path.err(), answers.posteriors.err(), answers.updated.err()] {
         let named =
             matches!(error, Some(Error::Impossible { sequence, .. }) if sequence == impossible);
         assert!(named, "{error:?}");
@@ -134,12 +100,7 @@ fn check(model: &Hmm, data: &Sequences<'_>, answers: Answers, case: &Value) -> O
     for sequence in (0..data.count()).filter(|&sequence| scores[sequence].is_finite()) {
         let alone = data.sequence(sequence);
         let (path, posteriors) = (model.viterbi(&alone)?, model.posteriors(&alone)?);
-        check_path(
-            &alone,
-            &path.states,
-            &path.log_probs,
-            &best[sequence..=sequence],
-        );
+        check_path(&alone, &path.states, &path.log_probs, &best[sequence..=sequence]);
         for (_, step, row) in wanted_rows.clone().filter(|row| row.0 == sequence) {
             assert_all_close(posteriors.row(step), &row, tolerance, "posteriors");
         }
@@ -149,52 +110,25 @@ fn check(model: &Hmm, data: &Sequences<'_>, answers: Answers, case: &Value) -> O
 
 /// Rows that are `null` need no check here: an invalid model cannot be built.
 fn check_update(actual: &Value, expected: &Value, tolerance: f64) {
-    assert_all_close(
-        &numbers(&actual["start"]),
-        &numbers(&expected["start"]),
-        tolerance,
-        "start",
-    );
+    assert_all_close(&numbers(&actual["start"]), &numbers(&expected["start"]), tolerance, "start");
     let rows = |pointer: &str| {
-        let wanted = expected
-            .pointer(pointer)
-            .map_or(&[][..], list)
-            .iter()
-            .enumerate();
+        let wanted = expected.pointer(pointer).map_or(&[][..], list).iter().enumerate();
         let pair = |(state, row): (usize, &Value)| {
-            (
-                state,
-                numbers(&actual.pointer(pointer).expect("the parameter")[state]),
-                numbers(row),
-            )
+            (state, numbers(&actual.pointer(pointer).expect("the parameter")[state]), numbers(row))
         };
-        wanted
-            .filter(|(_, row)| !row.is_null())
-            .map(pair)
-            .collect::<Vec<_>>()
+        wanted.filter(|(_, row)| !row.is_null()).map(pair).collect::<Vec<_>>()
     };
     for pointer in ["/transitions", "/emission/probs", "/emission/rates"] {
         for (state, actual, wanted) in rows(pointer) {
-            assert_all_close(
-                &actual,
-                &wanted,
-                tolerance,
-                format_args!("{pointer}/{state}"),
-            );
+            assert_all_close(&actual, &wanted, tolerance, format_args!("{pointer}/{state}"));
         }
     }
-    for (means, covariances) in rows("/emission/means")
-        .iter()
-        .zip(rows("/emission/covariances"))
-    {
+    for (means, covariances) in rows("/emission/means").iter().zip(rows("/emission/covariances")) {
         let (state, width) = (means.0, means.1.len());
         let sd = |i: usize| covariances.2[i * width + i].sqrt();
         for (i, (actual, wanted)) in means.1.iter().zip(&means.2).enumerate() {
             let slack = tolerance * sd(i) + 1e-15 * wanted.abs();
-            assert!(
-                (actual - wanted).abs() <= slack,
-                "mean of {state}: {actual}, not {wanted}"
-            );
+            assert!((actual - wanted).abs() <= slack, "mean of {state}: {actual}, not {wanted}");
         }
         for (at, (actual, wanted)) in covariances.1.iter().zip(&covariances.2).enumerate() {
             let slack = tolerance * sd(at / width) * sd(at % width);

@@ -32,25 +32,15 @@ fn with_emission(emission: &str) -> spalier::Result<Hmm> {
 
 #[test]
 fn saving_and_loading_keeps_every_bit() -> Outcome {
-    let awkward = [
-        "a b", "\"", "\\", "é\n", "\u{7f}\t", "", "a.b", "1", "#", "[x]", "'", "=", "😀",
-    ];
+    let awkward =
+        ["a b", "\"", "\\", "é\n", "\u{7f}\t", "", "a.b", "1", "#", "[x]", "'", "=", "😀"];
     for seed in 0..200 {
         let mut random = Random::new(seed);
         let states = 1 + random.below(awkward.len());
-        let model = random
-            .model(states)
-            .with_state_names(names(&awkward[..states]))?;
+        let model = random.model(states).with_state_names(names(&awkward[..states]))?;
         let columns = names(&awkward[..model.emission().width()]);
-        let model = if random.chance(0.5) {
-            model.with_columns(columns)?
-        } else {
-            model
-        };
-        for copy in [
-            Hmm::from_json(&model.to_json()?)?,
-            Hmm::from_toml(&model.to_toml()?)?,
-        ] {
+        let model = if random.chance(0.5) { model.with_columns(columns)? } else { model };
+        for copy in [Hmm::from_json(&model.to_json()?)?, Hmm::from_toml(&model.to_toml()?)?] {
             assert_eq!(copy.chain(), model.chain());
             assert_eq!(
                 (copy.state_names(), copy.columns()),
@@ -66,21 +56,10 @@ fn saving_and_loading_keeps_every_bit() -> Outcome {
 
 #[test]
 fn the_ends_of_the_range_survive() -> Outcome {
-    let means = array![[
-        5e-324,
-        -0.0,
-        f64::MAX,
-        f64::MIN_POSITIVE,
-        0.1 + 0.2,
-        1e16,
-        -1e22
-    ]];
+    let means = array![[5e-324, -0.0, f64::MAX, f64::MIN_POSITIVE, 0.1 + 0.2, 1e16, -1e22]];
     let gaussian = Gaussian::new(means.clone(), Array2::ones((1, 7)))?;
     let model = Hmm::new(Chain::new(vec![1.0], array![[1.0]])?, gaussian)?;
-    for copy in [
-        Hmm::from_json(&model.to_json()?)?,
-        Hmm::from_toml(&model.to_toml()?)?,
-    ] {
+    for copy in [Hmm::from_json(&model.to_json()?)?, Hmm::from_toml(&model.to_toml()?)?] {
         assert_eq!(
             emission::<Gaussian>(&copy).means().mapv(f64::to_bits),
             means.mapv(f64::to_bits)
@@ -107,18 +86,13 @@ fn tables_by_name_mean_the_same_as_lists() -> Outcome {
 
 #[test]
 fn names_may_be_numbers_or_left_out() -> Outcome {
-    let dice = WEATHER
-        .replace(r#""Low", "High""#, "1, 2.0")
-        .replace(r#""Rain", "Sun""#, "6, -1");
+    let dice = WEATHER.replace(r#""Low", "High""#, "1, 2.0").replace(r#""Rain", "Sun""#, "6, -1");
     let dice = Hmm::from_json(&dice)?;
     assert_eq!(dice.state_names(), ["1", "2"]);
     assert_eq!(emission::<Categorical>(&dice).symbols(), ["6", "-1"]);
     let unnamed = with_emission(r#""family": "categorical", "probs": [[1, 0], {"1": 1}]"#)?;
     assert_eq!(unnamed.state_names(), ["0", "1"]);
-    assert_eq!(
-        emission::<Categorical>(&unnamed).probs(),
-        array![[1.0, 0.0], [0.0, 1.0]]
-    );
+    assert_eq!(emission::<Categorical>(&unnamed).probs(), array![[1.0, 0.0], [0.0, 1.0]]);
     Ok(())
 }
 
@@ -127,44 +101,22 @@ fn the_covariance_follows_from_the_shape() -> Outcome {
     use Covariance::*;
     let (two, one) = (r#""means": [[0, 1], [2, 3]]"#, r#""means": [0, 1]"#);
     for (means, rest, kind, values) in [
-        (
-            two,
-            "[[[2, 1], [1, 2]], [[3, 0], [0, 4]]]",
-            Full,
-            &[2, 1, 1, 2, 3, 0, 0, 4][..],
-        ),
+        (two, "[[[2, 1], [1, 2]], [[3, 0], [0, 4]]]", Full, &[2, 1, 1, 2, 3, 0, 0, 4][..]),
         (two, "[[2, 1], [1, 2]]", Diagonal, &[2, 1, 1, 2]),
         (two, "[2, 3]", Spherical, &[2, 2, 3, 3]),
-        (
-            two,
-            r#"[[2, 1], [1, 2]], "covariance": "tied""#,
-            Tied,
-            &[2, 1, 1, 2, 2, 1, 1, 2],
-        ),
+        (two, r#"[[2, 1], [1, 2]], "covariance": "tied""#, Tied, &[2, 1, 1, 2, 2, 1, 1, 2]),
         (one, "[2, 3]", Diagonal, &[2, 3]),
         (one, r#"[2, 3], "covariance": "Full""#, Full, &[2, 3]),
     ] {
-        let model = with_emission(&format!(
-            r#""family": "gaussian", {means}, "covariances": {rest}"#
-        ))?;
+        let model =
+            with_emission(&format!(r#""family": "gaussian", {means}, "covariances": {rest}"#))?;
         let gaussian = emission::<Gaussian>(&model);
         assert_eq!(gaussian.covariance(), kind);
-        assert!(
-            gaussian
-                .covariances()
-                .iter()
-                .copied()
-                .eq(values.iter().map(|&x| f64::from(x)))
-        );
+        assert!(gaussian.covariances().iter().copied().eq(values.iter().map(|&x| f64::from(x))));
     }
     let mixture = r#""family": "gaussian-mixture", "weights": [[1, 0], [0.5, 0.5]],
         "means": [[0, 1], [2, 3]], "covariances": [[1, 2], [3, 4]]"#;
-    assert_eq!(
-        emission::<GaussianMixture>(&with_emission(mixture)?)
-            .means()
-            .dim(),
-        (2, 2, 1)
-    );
+    assert_eq!(emission::<GaussianMixture>(&with_emission(mixture)?).means().dim(), (2, 2, 1));
     Ok(())
 }
 
@@ -198,46 +150,22 @@ fn mistakes_are_placed_and_explained() -> Outcome {
             "gausian",
             r#"line 10: unknown family "gausian"; did you mean "gaussian"?"#,
         ),
-        (
-            "model/1\"",
-            "model/2\", \"new\": 1",
-            r#"line 2: the format "spalier-model/2" is newer"#,
-        ),
-        (
-            "[0.2, 0.8]",
-            "[0.2, 0.5]",
-            r#"line 7: transitions of state "High": sums to 0.7, not 1"#,
-        ),
-        (
-            "[0.2, 0.8]",
-            "[1]",
-            r#"line 7: transitions of state "High": expected a list of 2"#,
-        ),
+        ("model/1\"", "model/2\", \"new\": 1", r#"line 2: the format "spalier-model/2" is newer"#),
+        ("[0.2, 0.8]", "[0.2, 0.5]", r#"line 7: transitions of state "High": sums to 0.7, not 1"#),
+        ("[0.2, 0.8]", "[1]", r#"line 7: transitions of state "High": expected a list of 2"#),
         (
             "[0.2, 0.8]",
             r#"{"high": 1}"#,
             r#"line 7: transitions of state "High": unknown state "high"; did you mean "High"?"#,
         ),
-        (
-            "[0.2, 0.8]",
-            r#"{"Low": 1, "Low": 0}"#,
-            r#"line 7: not valid JSON: duplicate key "Low""#,
-        ),
-        (
-            "[0.1, 0.9]",
-            "[-0.1, 1.1]",
-            r#"line 14: probs of state "High": -0.1"#,
-        ),
+        ("[0.2, 0.8]", r#"{"Low": 1, "Low": 0}"#, r#"line 7: not valid JSON: duplicate key "Low""#),
+        ("[0.1, 0.9]", "[-0.1, 1.1]", r#"line 14: probs of state "High": -0.1"#),
         (
             "[0.1, 0.9]",
             r#"[0.1, "0.9"]"#,
             r#"line 14: probs of state "High": expected a number, found the text "0.9""#,
         ),
-        (
-            "\"High\"]",
-            "\"Low\"]",
-            r#"line 3: states: "Low" is listed twice"#,
-        ),
+        ("\"High\"]", "\"Low\"]", r#"line 3: states: "Low" is listed twice"#),
         ("\"start\": [0.4, 0.6],", "", r#"the model has no "start""#),
         ("[0.4, 0.6],", "[0.4, 0.6]", "line 5: not valid JSON"),
         (
@@ -250,22 +178,10 @@ fn mistakes_are_placed_and_explained() -> Outcome {
     }
     let toml = Hmm::from_json(WEATHER)?.to_toml()?;
     for (right, wrong, message) in [
-        (
-            "[0.2, 0.8]",
-            "[0.2, 0.5]",
-            r#"line 6: transitions of state "High": sums to 0.7"#,
-        ),
-        (
-            "[0.1, 0.9]",
-            "[nan, 0.9]",
-            r#"line 14: probs of state "High": NaN"#,
-        ),
+        ("[0.2, 0.8]", "[0.2, 0.5]", r#"line 6: transitions of state "High": sums to 0.7"#),
+        ("[0.1, 0.9]", "[nan, 0.9]", r#"line 14: probs of state "High": NaN"#),
         ("symbols", "symbol", r#"line 11: unknown key "symbol""#),
-        (
-            "start =",
-            "start = 1\nstart =",
-            "line 4: not valid TOML: duplicate key",
-        ),
+        ("start =", "start = 1\nstart =", "line 4: not valid TOML: duplicate key"),
     ] {
         assert_refused(Hmm::from_toml(&toml.replace(right, wrong)), &[message]);
     }
@@ -295,15 +211,11 @@ fn no_damage_to_a_file_causes_a_panic() -> Outcome {
                 serde_json::Value::Object(table) => table.values_mut().collect(),
                 list => list.as_array_mut().into_iter().flatten().collect(),
             };
-            part = children.swap_remove(
-                random
-                    .below(children.len())
-                    .max(random.below(children.len())),
-            );
+            part = children
+                .swap_remove(random.below(children.len()).max(random.below(children.len())));
         }
-        let damage = [
-            "[]", "[[]]", "[[[]]]", "{}", "null", "-1", "2", "[1]", "[[1]]", "\"tied\"", "true",
-        ];
+        let damage =
+            ["[]", "[[]]", "[[[]]]", "{}", "null", "-1", "2", "[1]", "[[1]]", "\"tied\"", "true"];
         *part = serde_json::from_str(random.pick(&damage))?;
         refused += usize::from(Hmm::from_json(&file.to_string()).is_err());
     }
@@ -314,18 +226,9 @@ fn no_damage_to_a_file_causes_a_panic() -> Outcome {
 #[test]
 fn the_examples_in_the_manual_load() -> Outcome {
     let manual = include_str!("../../../../docs/model-file.md");
-    let example = |fence: &str| {
-        manual
-            .split(fence)
-            .nth(1)
-            .and_then(|rest| rest.split("```").next())
-    };
-    assert_eq!(
-        Hmm::from_json(example("```json").ok_or("no JSON")?)?
-            .chain()
-            .transition(0, 1),
-        0.7
-    );
+    let example =
+        |fence: &str| manual.split(fence).nth(1).and_then(|rest| rest.split("```").next());
+    assert_eq!(Hmm::from_json(example("```json").ok_or("no JSON")?)?.chain().transition(0, 1), 0.7);
     let market = Hmm::from_toml(example("```toml").ok_or("no TOML")?)?;
     assert_eq!(market.chain().end(), Some(&[0.0, 0.05][..]));
     Ok(())

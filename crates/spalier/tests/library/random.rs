@@ -17,17 +17,9 @@ pub struct Random {
 impl Random {
     /// Consecutive seeds go through the families, so that few seeds cover them all.
     pub fn new(seed: u64) -> Self {
-        let mut random = Self {
-            rng: ChaCha8Rng::seed_from_u64(seed),
-            seed,
-            rare: &[],
-        };
-        random.rare = random.pick(&[
-            &[][..],
-            &[0.0],
-            &[0.0, 1e-300, 1e-120, 1e-20],
-            &[1e-200, 1e-9],
-        ]);
+        let mut random = Self { rng: ChaCha8Rng::seed_from_u64(seed), seed, rare: &[] };
+        random.rare =
+            random.pick(&[&[][..], &[0.0], &[0.0, 1e-300, 1e-120, 1e-20], &[1e-200, 1e-9]]);
         random
     }
 
@@ -92,10 +84,7 @@ impl Random {
     }
 
     pub fn emission(&mut self, states: usize) -> Arc<dyn Emission> {
-        let (width, kind) = (
-            1 + self.below(3),
-            Covariance::ALL[self.seed as usize / 5 % 4],
-        );
+        let (width, kind) = (1 + self.below(3), Covariance::ALL[self.seed as usize / 5 % 4]);
         match self.seed % 5 {
             0 => Arc::new(Categorical::new(self.distributions(states, 2 * width)).unwrap()),
             1 => {
@@ -149,10 +138,7 @@ impl Random {
             }
         }
         let axes = if kind.is_diagonal() { 3 } else { 4 };
-        (
-            means,
-            ArrayD::from_shape_vec(&[sets, size, width, width][..axes], values).unwrap(),
-        )
+        (means, ArrayD::from_shape_vec(&[sets, size, width, width][..axes], values).unwrap())
     }
 
     fn positive_definite(&mut self, width: usize) -> Array2<f64> {
@@ -169,16 +155,10 @@ impl Random {
     /// all but impossible.
     pub fn data(&mut self, model: &Hmm, lengths: &[usize]) -> Sequences<'static> {
         let states = model.states();
-        let chain = if self.chance(0.3) {
-            self.chain(states)
-        } else {
-            model.chain().clone()
-        };
+        let chain = if self.chance(0.3) { self.chain(states) } else { model.chain().clone() };
         // Without `end`, so that sequences have the lengths that were asked for.
         let going_on = |from: usize| 1.0 - chain.end().map_or(0.0, |end| end[from]);
-        let arcs = chain
-            .arcs()
-            .map(|(from, to, p)| (from, to, p / going_on(from)));
+        let arcs = chain.arcs().map(|(from, to, p)| (from, to, p / going_on(from)));
         let endless = Chain::from_arcs(chain.start().to_vec(), arcs, None).unwrap();
         let source = Hmm::from_shared(endless, model.shared_emission()).unwrap();
         let sample = source.sample_many(lengths, self.seed).unwrap().observations;
@@ -210,11 +190,7 @@ pub fn as_sequences(
     lengths: impl Iterator<Item = usize>,
 ) -> Sequences<'static> {
     let code = |value: &f64| {
-        if value.is_nan() {
-            u32::MAX
-        } else {
-            *value as u32
-        }
+        if value.is_nan() { u32::MAX } else { *value as u32 }
     };
     let data = match model.emission().family() {
         "categorical" => Sequences::symbols(values.iter().map(code).collect::<Vec<_>>()),

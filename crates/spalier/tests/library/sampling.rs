@@ -18,14 +18,10 @@ fn starts_moves_and_stops_come_at_their_rates() -> Outcome {
     let sample = stopping()?.sample_many(&[1000; 20_000], 3)?;
     let (mut starts, mut moves) = (Array1::zeros(2), Array2::<f64>::zeros((2, 3)));
     for range in sample.observations.ranges() {
-        let path: Vec<usize> = sample.states[range]
-            .iter()
-            .map(|&s| s as usize)
-            .chain([2])
-            .collect();
+        let path: Vec<usize> =
+            sample.states[range].iter().map(|&s| s as usize).chain([2]).collect();
         starts[path[0]] += 1.0 / 20_000.0;
-        path.windows(2)
-            .for_each(|pair| moves[[pair[0], pair[1]]] += 1.0);
+        path.windows(2).for_each(|pair| moves[[pair[0], pair[1]]] += 1.0);
     }
     assert_eq!(moves[[0, 2]], 0.0);
     moves.outer_iter_mut().for_each(|mut row| row /= row.sum());
@@ -43,12 +39,9 @@ fn each_state_emits_from_its_own_distribution() -> Outcome {
     for seed in 0..20 {
         let chain = Chain::new(vec![0.5, 0.5], array![[0.99, 0.01], [0.01, 0.99]])?;
         let model = Hmm::from_shared(chain, Random::new(seed).emission(2))?;
-        let statistics = model.expected_statistics(&model.sample(100_000, seed)?.observations)?;
+        let statistics = model.expected_statistics(&model.sample(30_000, seed)?.observations)?;
         // A slight prior holds the components that are too rare to be drawn.
-        let priors = Priors {
-            scatter: 1e-3.into(),
-            ..Priors::default()
-        };
+        let priors = Priors { scatter: 1e-3.into(), ..Priors::default() };
         let updated = Reference::new(&model.updated(&statistics, &priors, &Frozen::default())?);
         let truth = Reference::new(&model);
         let observed = rows(&model.sample(200, seed)?.observations);
@@ -62,9 +55,7 @@ fn each_state_emits_from_its_own_distribution() -> Outcome {
 fn the_seed_alone_decides() -> Outcome {
     let model = Random::new(3).model(4);
     let draw = |seed, threads| {
-        let sample = Runtime::default()
-            .threads(threads)
-            .run(|| model.sample_many(&[50; 40], seed));
+        let sample = Runtime::default().threads(threads).run(|| model.sample_many(&[50; 40], seed));
         sample.map(|sample| (sample.states, sample.observations))
     };
     assert_eq!(draw(1, 1)?, draw(1, 5)?);

@@ -18,10 +18,7 @@ pub fn is_close(actual: f64, expected: f64, tolerance: f64) -> bool {
 
 #[track_caller]
 pub fn assert_close(actual: f64, expected: f64, tolerance: f64, what: impl Display) {
-    assert!(
-        is_close(actual, expected, tolerance),
-        "{what}: {actual:?}, expected {expected:?}"
-    );
+    assert!(is_close(actual, expected, tolerance), "{what}: {actual:?}, expected {expected:?}");
 }
 
 #[track_caller]
@@ -34,12 +31,7 @@ pub fn assert_all_close<'a>(
     let (actual, expected) = (Vec::from_iter(actual), Vec::from_iter(expected));
     assert_eq!(actual.len(), expected.len(), "{what}: lengths");
     for (index, (&actual, &expected)) in actual.into_iter().zip(expected).enumerate() {
-        assert_close(
-            actual,
-            expected,
-            tolerance,
-            format_args!("{what}, entry {index}"),
-        );
+        assert_close(actual, expected, tolerance, format_args!("{what}, entry {index}"));
     }
 }
 

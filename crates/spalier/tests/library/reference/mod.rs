@@ -32,13 +32,7 @@ pub struct Trellis {
 pub fn log_sum(terms: &[f64]) -> f64 {
     match largest(terms) {
         NEVER => NEVER,
-        top => {
-            top + terms
-                .iter()
-                .map(|term| (term - top).exp())
-                .sum::<f64>()
-                .ln()
-        }
+        top => top + terms.iter().map(|term| (term - top).exp()).sum::<f64>().ln(),
     }
 }
 
@@ -61,9 +55,7 @@ impl Reference {
     }
 
     fn log_end(&self) -> Array1<f64> {
-        self.end
-            .as_ref()
-            .map_or(Array1::zeros(self.states()), |end| end.mapv(f64::ln))
+        self.end.as_ref().map_or(Array1::zeros(self.states()), |end| end.mapv(f64::ln))
     }
 
     fn log_emissions(&self, rows: &[Vec<f64>]) -> Array2<f64> {
@@ -73,13 +65,9 @@ impl Reference {
 
     /// `ln p(path, rows)`.
     pub fn path_log_prob(&self, rows: &[Vec<f64>], path: &[usize]) -> f64 {
-        let moves = path
-            .windows(2)
-            .map(|pair| self.transitions[[pair[0], pair[1]]].ln());
-        let emitted = path
-            .iter()
-            .zip(rows)
-            .map(|(&state, row)| self.family.log_density(state, row));
+        let moves = path.windows(2).map(|pair| self.transitions[[pair[0], pair[1]]].ln());
+        let emitted =
+            path.iter().zip(rows).map(|(&state, row)| self.family.log_density(state, row));
         let ends = self.start[path[0]].ln() + self.log_end()[path[path.len() - 1]];
         ends + moves.sum::<f64>() + emitted.sum::<f64>()
     }
@@ -116,13 +104,7 @@ impl Reference {
             let ahead = after + log_emissions.row(step);
             after = log_transitions.map_axis(Axis(1), |from| log_sum(&(&ahead + &from).to_vec()));
         }
-        Trellis {
-            log_likelihood,
-            log_emissions,
-            log_forward,
-            log_backward,
-            log_transitions,
-        }
+        Trellis { log_likelihood, log_emissions, log_forward, log_backward, log_transitions }
     }
 }
 
@@ -133,10 +115,7 @@ impl Trellis {
 
     /// The first step that no path can emit, or the last if no path can end.
     pub fn impossible_step(&self) -> Option<usize> {
-        let dead = self
-            .log_forward
-            .outer_iter()
-            .position(|row| row.iter().all(|&x| x == NEVER));
+        let dead = self.log_forward.outer_iter().position(|row| row.iter().all(|&x| x == NEVER));
         (self.log_likelihood == NEVER).then(|| dead.unwrap_or(self.steps() - 1))
     }
 

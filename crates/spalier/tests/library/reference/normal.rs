@@ -19,10 +19,7 @@ impl Normal {
     pub fn new(mean: ArrayView1<'_, f64>, covariance: ArrayViewD<'_, f64>) -> Self {
         let matrix = covariance.to_owned().into_dimensionality();
         let diagonal = |_| Array2::from_diag(&Array1::from_iter(covariance.iter().copied()));
-        Self {
-            mean: mean.to_owned(),
-            covariance: matrix.unwrap_or_else(diagonal),
-        }
+        Self { mean: mean.to_owned(), covariance: matrix.unwrap_or_else(diagonal) }
     }
 
     /// Learns the observed columns one by one. Returns their log-density, and the distribution of
@@ -34,9 +31,7 @@ impl Normal {
             let (variance, surprise) = (shared[column], x - known.mean[column]);
             log_density -= 0.5 * ((TAU * variance).ln() + surprise * surprise / variance);
             known.mean.scaled_add(surprise / variance, &shared);
-            known
-                .covariance
-                .scaled_add(-1.0 / variance, &outer(&shared));
+            known.covariance.scaled_add(-1.0 / variance, &outer(&shared));
         }
         (log_density, known)
     }

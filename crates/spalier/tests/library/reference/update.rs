@@ -10,17 +10,11 @@ use super::normal::{Normal, outer};
 use super::{Family, Reference, Trellis};
 
 fn ratio(total: f64, weight: f64) -> f64 {
-    if weight < 1e-6 {
-        f64::NAN
-    } else {
-        total / weight
-    }
+    if weight < 1e-6 { f64::NAN } else { total / weight }
 }
 
 fn pseudocounts(prior: &Pseudo, (rows, columns): (usize, usize)) -> Array2<f64> {
-    Array2::from_shape_fn((rows, columns), |(row, column)| {
-        prior.at(row * columns + column)
-    })
+    Array2::from_shape_fn((rows, columns), |(row, column)| prior.at(row * columns + column))
 }
 
 /// Counts as distributions, with the zeros of `old`.
@@ -36,33 +30,20 @@ fn normalised(old: &Array2<f64>, counts: Array2<f64>) -> Array2<f64> {
 impl Reference {
     pub fn parameters(&self) -> Vec<(&'static str, Vec<f64>)> {
         let flat = |matrix: &Array2<f64>| matrix.iter().copied().collect();
-        let mut all = vec![
-            ("start", self.start.to_vec()),
-            ("transitions", flat(&self.transitions)),
-        ];
+        let mut all =
+            vec![("start", self.start.to_vec()), ("transitions", flat(&self.transitions))];
         all.extend(self.end.iter().map(|end| ("end", end.to_vec())));
         match &self.family {
             Family::Categorical(probs) | Family::Multinomial(probs) => {
                 all.push(("probs", flat(probs)))
             }
             Family::Poisson(rates) => all.push(("rates", flat(rates))),
-            Family::Mixture {
-                weights, normals, ..
-            } => all.extend([
+            Family::Mixture { weights, normals, .. } => all.extend([
                 ("weights", flat(weights)),
-                (
-                    "means",
-                    normals
-                        .iter()
-                        .flat_map(|normal| normal.mean.to_vec())
-                        .collect(),
-                ),
+                ("means", normals.iter().flat_map(|normal| normal.mean.to_vec()).collect()),
                 (
                     "covariances",
-                    normals
-                        .iter()
-                        .flat_map(|normal| flat(&normal.covariance))
-                        .collect(),
+                    normals.iter().flat_map(|normal| flat(&normal.covariance)).collect(),
                 ),
             ]),
         }
@@ -79,11 +60,7 @@ impl Reference {
         let (states, mut new) = (self.states(), self.clone());
         let mut starts = pseudocounts(&priors.start, (1, states));
         let mut moves = pseudocounts(&priors.transitions, (states, states));
-        let stop = if let Pseudo::Same(count) = priors.transitions {
-            count
-        } else {
-            0.0
-        };
+        let stop = if let Pseudo::Same(count) = priors.transitions { count } else { 0.0 };
         let mut stops = Array1::from_elem(states, stop);
         let mut posteriors = Array2::zeros((0, states));
         for trellis in trellises {
@@ -101,10 +78,7 @@ impl Reference {
             // Stopping is one more destination.
             let end = self.end.clone().unwrap_or(Array1::zeros(states));
             let old = concatenate![Axis(1), self.transitions, end.insert_axis(Axis(1))];
-            let all = normalised(
-                &old,
-                concatenate![Axis(1), moves, stops.insert_axis(Axis(1))],
-            );
+            let all = normalised(&old, concatenate![Axis(1), moves, stops.insert_axis(Axis(1))]);
             new.transitions = all.slice(s![.., ..states]).to_owned();
             new.end = self.end.as_ref().map(|_| all.column(states).to_owned());
         }
@@ -128,9 +102,7 @@ fn expected(
 ) -> Array2<f64> {
     Array2::from_shape_fn(shape, |(state, column)| {
         let weighted = steps.iter().filter(|step| step.1[state] > 0.0);
-        weighted
-            .map(|(row, posterior)| posterior[state] * value(state, column, row))
-            .sum()
+        weighted.map(|(row, posterior)| posterior[state] * value(state, column, row)).sum()
     })
 }
 
@@ -138,10 +110,7 @@ impl Family {
     fn updated(&self, steps: &[Step<'_>], priors: &Priors, frozen: &Frozen) -> Self {
         let reestimated =
             |old: &Array2<f64>, prior, count: &dyn Fn(usize, usize, &[f64]) -> f64| {
-                normalised(
-                    old,
-                    expected(steps, old.dim(), count) + pseudocounts(prior, old.dim()),
-                )
+                normalised(old, expected(steps, old.dim(), count) + pseudocounts(prior, old.dim()))
             };
         match self {
             Self::Categorical(_) | Self::Multinomial(_) if frozen.contains("probs") => self.clone(),
@@ -168,37 +137,20 @@ impl Family {
                 let events = events + pseudocounts(&priors.rate_counts, old.dim());
                 let exposure = exposure + pseudocounts(&priors.rate_exposure, old.dim());
                 let rate = |at| {
-                    if old[at] > 0.0 {
-                        ratio(events[at], exposure[at])
-                    } else {
-                        0.0
-                    }
+                    if old[at] > 0.0 { ratio(events[at], exposure[at]) } else { 0.0 }
                 };
                 Self::Poisson(Array2::from_shape_fn(old.dim(), rate))
             }
-            &Self::Mixture {
-                kind,
-                ref weights,
-                ref normals,
-                sharing,
-            } => {
+            &Self::Mixture { kind, ref weights, ref normals, sharing } => {
                 let share = |state: usize, component: usize, row: &[f64]| {
                     let own = normals[state * weights.ncols() + component].given(row).0;
                     (weights[[state, component]].ln() + own - self.log_density(state, row)).exp()
                 };
                 let fit = |(((state, component), _), old): (_, &Normal)| {
                     let weighted = |(row, posterior): &Step<'_>| {
-                        (
-                            posterior[state] * share(state, component, row),
-                            old.given(row).1,
-                        )
+                        (posterior[state] * share(state, component, row), old.given(row).1)
                     };
-                    Fitted::new(
-                        old,
-                        &Vec::from_iter(steps.iter().map(weighted)),
-                        priors,
-                        frozen,
-                    )
+                    Fitted::new(old, &Vec::from_iter(steps.iter().map(weighted)), priors, frozen)
                 };
                 let fits: Vec<Fitted> = weights.indexed_iter().zip(normals).map(fit).collect();
                 let mut normals = normals.clone();
@@ -214,12 +166,7 @@ impl Family {
                     true => weights.clone(),
                     false => reestimated(weights, &priors.weights, &share),
                 };
-                Self::Mixture {
-                    kind,
-                    weights,
-                    normals,
-                    sharing,
-                }
+                Self::Mixture { kind, weights, normals, sharing }
             }
         }
     }
@@ -243,34 +190,21 @@ impl Fitted {
         if !frozen.contains("means") {
             support = weight + pull;
             mean.fill(pull * target);
-            points
-                .iter()
-                .for_each(|(weight, point)| mean.scaled_add(*weight, &point.mean));
+            points.iter().for_each(|(weight, point)| mean.scaled_add(*weight, &point.mean));
             mean /= support.max(f64::MIN_POSITIVE);
         }
         let mut scatter = outer(&(&mean - target)) * pull;
         for (weight, point) in points {
-            scatter.scaled_add(
-                *weight,
-                &(outer(&(&point.mean - &mean)) + &point.covariance),
-            );
+            scatter.scaled_add(*weight, &(outer(&(&point.mean - &mean)) + &point.covariance));
         }
-        Self {
-            weight,
-            support,
-            mean,
-            scatter,
-        }
+        Self { weight, support, mean, scatter }
     }
 }
 
 fn covariance(kind: Covariance, sharing: &[Fitted], priors: &Priors) -> Array2<f64> {
     let identity = Array2::<f64>::eye(sharing[0].mean.len());
-    let scatter = sharing
-        .iter()
-        .fold(&identity * priors.scatter.at(0), |sum, fit| {
-            sum + &fit.scatter
-        });
+    let scatter =
+        sharing.iter().fold(&identity * priors.scatter.at(0), |sum, fit| sum + &fit.scatter);
     let weight = sharing.iter().map(|fit| fit.weight).sum::<f64>() + priors.scatter_weight.at(0);
     let full = scatter.mapv(|entry| ratio(entry, weight));
     match kind {
