@@ -39,7 +39,7 @@ fn each_state_emits_from_its_own_distribution() -> Outcome {
     for seed in 0..20 {
         let chain = Chain::new(vec![0.5, 0.5], array![[0.99, 0.01], [0.01, 0.99]])?;
         let model = Hmm::from_shared(chain, Random::new(seed).emission(2))?;
-        let statistics = model.expected_statistics(&model.sample(30_000, seed)?.observations)?;
+        let statistics = model.expected_statistics(&model.sample(100_000, seed)?.observations)?;
         // A slight prior holds the components that are too rare to be drawn.
         let priors = Priors { scatter: 1e-3.into(), ..Priors::default() };
         let updated = Reference::new(&model.updated(&statistics, &priors, &Frozen::default())?);
