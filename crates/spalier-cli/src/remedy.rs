@@ -83,6 +83,12 @@ fn for_data(error: &DataError) -> Option<String> {
         DataError::UnknownSymbol { .. } => {
             "correct it, or add it to the model; in a table or text, --missing declares a mark for gaps"
         }
+        DataError::NeverRepeats { .. } => {
+            "choose another with --columns, or pass --emission categorical to use it"
+        }
+        DataError::MixedCase { .. } => {
+            "spell them alike, or pass --emission categorical to keep them apart"
+        }
         DataError::MissingId { .. } => "fill in the id on every row",
         DataError::Sequences(error) => for_model(error)?,
         _ => return None,

@@ -128,18 +128,15 @@ impl Records {
 
     fn end_line(&mut self, line: &mut Line, earlier_records: usize) -> Result<(), Problem> {
         if let [b'>', header @ ..] = line.text.trim_ascii() {
+            let header = String::from_utf8_lossy(header);
             let name = header
-                .trim_ascii()
-                .split(u8::is_ascii_whitespace)
+                .split_whitespace()
                 .next()
-                .unwrap_or_default();
-            if name.is_empty() {
-                return Err(Problem::NoRecordName);
+                .ok_or(Problem::NoRecordName)?;
+            if name.contains(char::REPLACEMENT_CHARACTER) {
+                return Err(Problem::NotUtf8);
             }
-            self.lengths.push((
-                String::from_utf8(name.to_vec()).map_err(|_| Problem::NotUtf8)?,
-                0,
-            ));
+            self.lengths.push((name.to_owned(), 0));
         } else if line.letters > 0 {
             self.lengths[earlier_records..]
                 .last_mut()

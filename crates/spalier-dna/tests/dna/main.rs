@@ -53,7 +53,7 @@ fn spelled(content: &str, target: Target<'_>) -> String {
 #[test]
 fn everyday_forms_give_the_same_records() {
     for form in [
-        ">a first\nACGT\nNRA\n>b\nGG\n",
+        ">a\u{a0}first\nACGT\nNRA\n>b\nGG\n",
         "\u{feff}\r\n>a\r\nacgu\r\n\r\nnya\r\n>empty\r\n>b\r\ngg",
         ">a\rACGT-XA\r;a comment\r> b\r  G G \r",
     ] {

@@ -34,6 +34,14 @@ pub enum DataError {
         subject(column)
     )]
     WhichFamily { column: String },
+    #[error("column {column:?} never repeats a value, so it looks like dates or ids")]
+    NeverRepeats { column: String },
+    #[error("column {column:?} holds both {:?} and {:?}, which could be one symbol or two", words[0], words[1])]
+    MixedCase {
+        row: usize,
+        column: String,
+        words: [String; 2],
+    },
     #[error("{} holds {text:?}, not a number", subject(column))]
     NotANumber {
         row: usize,
@@ -66,6 +74,7 @@ impl DataError {
     pub fn row(&self) -> Option<usize> {
         match *self {
             Self::NotANumber { row, .. }
+            | Self::MixedCase { row, .. }
             | Self::NotWhole { row, .. }
             | Self::UnknownSymbol { row, .. }
             | Self::MissingId { row, .. } => Some(row),

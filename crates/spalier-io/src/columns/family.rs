@@ -155,7 +155,8 @@ impl<'a> Target<'a> {
 ///
 /// # Errors
 /// Whole numbers leave the family open. Text that is mostly numbers is taken for a damaged column
-/// of numbers, not for symbols.
+/// of numbers, not for symbols. Nor is a named column taken for symbols if it never repeats, or
+/// if two of its few words differ only in case.
 pub fn infer_family(columns: &[Column<'_>]) -> Result<FamilyName, DataError> {
     let mut has_fractions = false;
     for column in columns {
@@ -167,7 +168,9 @@ pub fn infer_family(columns: &[Column<'_>]) -> Result<FamilyName, DataError> {
                 Some(code) if is_mostly_numbers(text) => {
                     return Err(DataError::not_a_number(&column.name, text, code));
                 }
-                Some(_) => return Ok(FamilyName::Categorical),
+                Some(_) => {
+                    return check_categories(&column.name, text).map(|()| FamilyName::Categorical);
+                }
             },
         };
     }
@@ -180,8 +183,38 @@ pub fn infer_family(columns: &[Column<'_>]) -> Result<FamilyName, DataError> {
     }
 }
 
+/// Running text has rare words and capitals, so only a table's columns are checked.
+fn check_categories(column: &str, text: &Text) -> Result<(), DataError> {
+    const FEW: usize = 20;
+    let (words, column) = (text.words(), column.to_owned());
+    if column.is_empty() {
+        return Ok(());
+    }
+    if words.len() > FEW {
+        return if words.len() == text.len() {
+            Err(DataError::NeverRepeats { column })
+        } else {
+            Ok(())
+        };
+    }
+    for (code, word) in words
+        .iter()
+        .enumerate()
+        .filter(|(_, word)| word.chars().count() > 1)
+    {
+        if let Some(earlier) = words[..code]
+            .iter()
+            .find(|other| other.to_lowercase() == word.to_lowercase())
+        {
+            let (row, words) = (text.first_row(code as u32), [earlier.clone(), word.clone()]);
+            return Err(DataError::MixedCase { row, column, words });
+        }
+    }
+    Ok(())
+}
+
 /// Counts `12%` and `$5` as numbers too: nobody means those as symbols.
-pub(super) fn is_mostly_numbers(text: &Text) -> bool {
+pub(crate) fn is_mostly_numbers(text: &Text) -> bool {
     let resembles_number = |word: &String| {
         parse_number(word).is_some()
             || word.contains(|c: char| c.is_ascii_digit()) && !word.contains(char::is_alphabetic)

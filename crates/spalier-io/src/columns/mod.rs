@@ -28,6 +28,7 @@ pub(crate) use choose::same_name;
 pub use choose::{choose_columns, find_column};
 pub use encode::{Encoded, encode};
 pub use error::DataError;
+pub(crate) use family::is_mostly_numbers;
 pub use family::{FamilyName, Target, infer_family};
 pub use grouping::Grouping;
 pub(crate) use values::parse_number;

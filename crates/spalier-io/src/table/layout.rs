@@ -200,9 +200,19 @@ fn find_top(sample: &Sample<'_>, options: &ReadOptions<'_>) -> (usize, bool) {
     let mut top = rows.iter().position(|row| !is_title(row)).unwrap_or(0);
     // A title can be as wide as the table. An empty row between it and the header gives it away.
     let follows_gap = |&index: &usize| rows[index].line > rows[index - 1].line + 1;
-    top = (top + 1..first_number)
-        .rfind(|i| follows_gap(i) && !is_data(&rows[*i]))
-        .unwrap_or(top);
+    let header_after_gap = if numeric.is_empty() {
+        let is_prose = rows
+            .get(top)
+            .is_some_and(|row| row.bytes(0).contains(&b' '));
+        let is_name = |&index: &usize| !is_text_data(&rows[index], &rows[index + 1..], options);
+        (top + 1..rows.len())
+            .take_while(is_name)
+            .find(follows_gap)
+            .filter(|_| is_prose)
+    } else {
+        (top + 1..first_number).rfind(|index| follows_gap(index) && !is_data(&rows[*index]))
+    };
+    top = header_after_gap.unwrap_or(top);
 
     let [first, below @ ..] = &rows[top..] else {
         return (top, false);

@@ -61,6 +61,7 @@ pub fn read_tables(
                 layout,
                 missing: options.missing.clone(),
                 observes_every_column,
+                observes_first_column: chosen.contains(&0),
             },
             block_rows: vec![first_row],
         };
@@ -133,8 +134,10 @@ fn sampled_states(names: &[String]) -> Range<usize> {
 
 /// Symbols are always read as text, so that `01` and `NA` can be among them.
 fn empty_column(preview: &Column<'_>, target: Target<'_>) -> Column<'static> {
-    let inferred = || columns::infer_family(std::slice::from_ref(preview)).ok();
-    let as_numbers = target.family().or_else(inferred) != Some(FamilyName::Categorical);
+    let as_numbers = match target.family() {
+        Some(family) => family != FamilyName::Categorical,
+        None => !matches!(&preview.values, Values::Text(text) if !columns::is_mostly_numbers(text)),
+    };
     Column {
         name: preview.name.clone(),
         values: Wanted {

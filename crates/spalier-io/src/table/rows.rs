@@ -24,6 +24,8 @@ pub(super) struct RowRules {
     pub missing: Missing,
     /// Whether there is no column, such as a date or an id, that a missing step would still fill.
     pub observes_every_column: bool,
+    /// If so, a first cell that reads "Total" is a symbol and not a label.
+    pub observes_first_column: bool,
 }
 
 /// How far a block went.
@@ -127,7 +129,7 @@ impl RowRules {
 
     pub fn parse(&self, block: &[u8], wanted: &[Wanted]) -> Result<Parsed, BlockError> {
         let mut values: Vec<_> = wanted.iter().map(Wanted::no_values).collect();
-        let (mut lines, mut last) = (LineMap::default(), None);
+        let (mut lines, mut last, mut before_last) = (LineMap::default(), None, None);
         let extent = self.for_each(block, |record| {
             for (values, &Wanted { index, .. }) in values.iter_mut().zip(wanted) {
                 let cell = &record.cells[index];
@@ -140,17 +142,14 @@ impl RowRules {
                 }
             }
             lines.push(record.line, 1);
-            last = Some((record.line, record.cells[0]));
+            before_last = last
+                .replace((record.line, record.cells[0]))
+                .map(|(_, label)| label);
             Ok(())
         })?;
-        let is_label = |cell: &Cell<'_>| {
-            let labels = ["total", "totals", "grand total", "sum"];
-            wanted.iter().all(|column| column.index != 0)
-                && labels.contains(&&*cell.to_text().to_lowercase())
-        };
         let summary = last
-            .filter(|(_, cell)| is_label(cell))
-            .map(|(line, cell)| (line, cell.to_text()));
+            .filter(|&(_, label)| !self.observes_first_column && is_summary(label, before_last));
+        let summary = summary.map(|(line, label)| (line, label.to_text()));
         Ok(Parsed {
             values,
             lines,
@@ -174,4 +173,10 @@ impl RowRules {
             }
         }
     }
+}
+
+/// A label that the row above shares is an id.
+fn is_summary(label: Cell<'_>, above: Option<Cell<'_>>) -> bool {
+    ["total", "totals", "grand total", "sum"].contains(&&*label.to_text().to_lowercase())
+        && above.is_none_or(|above| above.bytes != label.bytes)
 }

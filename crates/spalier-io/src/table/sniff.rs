@@ -49,7 +49,10 @@ impl<'a> Sample<'a> {
         let (mut rows, mut widths) = (Vec::new(), BTreeMap::new());
         // A malformed row ends the sample. Reading the table reports it.
         while rows.len() < SAMPLE_ROWS && records.read(&mut record).unwrap_or(false) {
-            if record.filled_width() == 0 {
+            // Excel's "sep=;" names the delimiter, which the rows show anyway.
+            if record.filled_width() == 0
+                || record.line == 0 && record.bytes(0).starts_with(b"sep=")
+            {
                 continue;
             }
             if !record.bytes(0).starts_with(b"#") || rows.is_empty() {

@@ -41,6 +41,7 @@ fn everyday_forms_give_the_same_values() {
         "day,flow\n\"Mon, \"\"wet\"\"\nday\",\"1.5\"\n5\" Tue,NA\nWed,\"1,200\"\n",
         "day,flow\nMon,1.5\nTue,NA\nday,flow\nWed,1200\n",
         "day   flow\nMon    1.5\nTue     NA\nWed   1200\n",
+        "sep=,\nflow\n1.5\nNA\n1200\n",
         "flow\n1,5\nNA\n1200\n",
         "flow\n1.5\n\"\"\n1200\n\n",
     ];
@@ -86,6 +87,35 @@ fn a_first_row_of_values_is_no_header() {
         ),
         "1 0 0"
     );
+}
+
+#[test]
+fn a_title_above_a_column_of_words_is_no_symbol() {
+    assert_eq!(
+        read(
+            "Weather report\n\nsky\nSun\nRain\nSun\n",
+            &ReadOptions::default()
+        ),
+        "1 0 1"
+    );
+}
+
+#[test]
+fn words_that_are_unlikely_symbols_need_the_family_named() {
+    let quarters = (1990..2020).fold("quarter\n".to_owned(), |text, year| {
+        format!("{text}{year}Q1\n")
+    });
+    let categorical = ReadOptions {
+        target: Target::Family(FamilyName::Categorical),
+        ..ReadOptions::default()
+    };
+    for (content, cause) in [
+        (&*quarters, "never repeats"),
+        ("sky\nSun\nRain\nsun\n", "one symbol or two"),
+    ] {
+        assert!(read(content, &ReadOptions::default()).contains(cause));
+        assert!(!read(content, &categorical).starts_with("t.csv"));
+    }
 }
 
 #[test]
