@@ -13,6 +13,9 @@ pub fn for_problem(problem: &Problem) -> Option<String> {
             "give CSV, TSV, plain text or FASTA; it may be compressed with gzip, bzip2 or xz"
         }
         Problem::Unwritable(_) => "write a plain file, or one whose name ends in .gz",
+        Problem::ModelAsData | Problem::DataAsModel => {
+            "name the model first and then the data; fit takes a model as --init"
+        }
         Problem::NotUtf8 => "save the file as UTF-8",
         Problem::UnclosedQuote | Problem::RowTooLong { .. } => {
             "close the quote, and double each quote inside a quoted cell"

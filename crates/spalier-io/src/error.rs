@@ -77,6 +77,10 @@ pub enum Problem {
     Unreadable(&'static str),
     #[error("spalier cannot write .{0} files")]
     Unwritable(String),
+    #[error("expected data, but the name is that of a model file")]
+    ModelAsData,
+    #[error("expected a model, but the name is that of a data file")]
+    DataAsModel,
     #[error("the text is not UTF-8")]
     NotUtf8,
     #[error("the file changed while it was being read")]

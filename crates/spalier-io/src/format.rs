@@ -22,11 +22,7 @@ impl Format {
         Ok(match input.extension().as_str() {
             "csv" | "tsv" | "tab" => Self::Table,
             "fa" | "fasta" | "fna" | "faa" | "fas" => Self::Fasta,
-            "json" | "toml" => {
-                return Err(input.error(Problem::Unreadable(
-                    "a model or other structured text in place of data",
-                )));
-            }
+            "json" | "toml" => return Err(input.error(Problem::ModelAsData)),
             _ if head.starts_with(b">") => Self::Fasta,
             _ if head.starts_with(b"@") && third_line.starts_with(b"+") => {
                 return Err(input.error(Problem::Unreadable("FASTQ")));

@@ -4,17 +4,18 @@ use std::path::Path;
 
 use spalier::Hmm;
 
-use crate::{Error, Input, Output, Place, Result};
+use crate::{Error, Input, Output, Place, Problem, Result};
 
 /// Reads a model. A name that ends in neither `.json` nor `.toml` is judged by its content.
 pub fn load_model(path: &Path) -> Result<Hmm> {
     let mut input = Input::open(path)?;
-    let text = input.read_string()?;
     let is_json = match input.extension().as_str() {
         "json" => true,
         "toml" => false,
-        _ => text.trim_start().starts_with('{'),
+        "csv" | "tsv" | "fa" | "fasta" => return Err(input.error(Problem::DataAsModel)),
+        _ => input.head().trim_ascii_start().starts_with(b"{"),
     };
+    let text = input.read_string()?;
     let model = if is_json {
         Hmm::from_json(&text)
     } else {

@@ -100,6 +100,17 @@ fn more_columns_than_the_model_has() {
 }
 
 #[test]
+fn model_and_data_swapped() {
+    let expected = ["gdp.csv: expected a model", "the model first"];
+    assert_refused(
+        &Workspace::new(),
+        "examples/gdp.csv",
+        "examples/weather.json",
+        &expected,
+    );
+}
+
+#[test]
 fn unknown_symbols() {
     let workspace = Workspace::new();
     workspace.write("d.txt", "Sun Rain\n\nSun Snow\n");

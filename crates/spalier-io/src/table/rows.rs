@@ -123,6 +123,7 @@ impl RowRules {
     }
 
     /// The row as the file has it, without empty cells beyond the last column.
+    #[inline]
     pub fn raw<'a>(&self, block: &'a [u8], record: &Record<'_>) -> &'a [u8] {
         &block[record.start..record.cells[self.layout.names.len() - 1].end]
     }

@@ -1,6 +1,6 @@
 use spalier::Runtime;
 use spalier_io::columns::{FamilyName, Target};
-use spalier_io::{Decimal, Input, Missing, Output, ReadOptions, Table, read_tables};
+use spalier_io::{Decimal, Format, Input, Missing, Output, ReadOptions, Table, read_tables};
 
 use crate::support::{model_of, shown, strings};
 
@@ -289,4 +289,45 @@ fn several_files_are_separate_sequences_with_columns_matched_by_name() {
     let (dataset, _) = read_tables(inputs, &options).unwrap();
     assert_eq!(shown(&dataset.sequences), "1 | 2 4 | 3");
     assert_eq!(dataset.place(1, 1).to_string(), "b.csv:4");
+}
+
+#[test]
+fn jumbled_text_is_refused_or_echoed_with_one_state_per_step() {
+    const PIECES: [&str; 20] = [
+        "\n", "\n", "\n", "\r", ",", ",", ";", "\t", " ", "\"", "#", "x", "x", "NA", "0", "1",
+        "1.5", "2,5", "sep=", "é",
+    ];
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("echo.csv");
+    let (mut seed, mut accepted) = (1_u64, 0);
+    let mut below = |bound: usize| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (seed >> 33) as usize % bound
+    };
+    let choices = [strings(&[]), strings(&["x"]), strings(&["1"])];
+    for _ in 0..2000 {
+        let content: String = (0..below(14))
+            .map(|_| PIECES[below(PIECES.len())])
+            .collect();
+        let options = ReadOptions {
+            columns: &choices[below(3)],
+            ..ReadOptions::default()
+        };
+        let input = Input::from_bytes("t", content.clone()).unwrap();
+        Format::detect(&input, &options).unwrap();
+        let Ok((dataset, tables)) = read_tables([Ok(input)], &options) else {
+            continue;
+        };
+        let mut output = Output::create(&path).unwrap();
+        Table::echo(&tables, &mut output, &strings(&["state"]), |_, row| {
+            row.escaped("@")
+        })
+        .unwrap();
+        output.finish().unwrap();
+        let states = std::fs::read_to_string(&path).unwrap().matches('@').count();
+        assert_eq!(states, dataset.sequences.steps(), "{content:?}");
+        std::fs::remove_file(&path).unwrap();
+        accepted += 1;
+    }
+    assert!(accepted > 100);
 }
