@@ -28,6 +28,7 @@ mod error;
 mod file;
 mod fit;
 mod infer;
+mod memory;
 mod model;
 mod runtime;
 mod simd;

@@ -162,17 +162,13 @@ pub struct SimdLevel {
 }
 
 impl SimdLevel {
-    /// Every level that this machine can run, the best first.
+    /// Every level that the engine is compiled for and this machine can run, the best first.
     pub fn available() -> Vec<Self> {
         let best = Level::new();
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        let levels = [
-            ("avx512", best.as_avx512().map(Level::Avx512)),
-            ("avx2", best.as_avx2().map(Level::Avx2)),
-            ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
-            ("sse2", best.as_sse2().map(Level::Sse2)),
-        ];
-        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        #[cfg(target_arch = "x86_64")]
+        let levels =
+            [("avx2", best.as_avx2().map(Level::Avx2)), ("sse2", best.as_sse2().map(Level::Sse2))];
+        #[cfg(not(target_arch = "x86_64"))]
         let levels = [("native", Some(best))];
         levels.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? })).collect()
     }

@@ -1,7 +1,5 @@
 //! A few dozen steps of data, column by column, as emissions see them.
 
-use std::ops::Range;
-
 use crate::Sequences;
 use crate::data::{Code, Values, with_codes};
 use crate::simd::*;
@@ -74,7 +72,7 @@ impl Columns {
     }
 }
 
-/// Consecutive observations, with symbols as numbers.
+/// Some steps of the data, in no particular order, with symbols as numbers.
 #[derive(Debug)]
 pub struct Block {
     pub(crate) data: Columns,
@@ -118,34 +116,23 @@ impl Block {
         self.absent.len() == self.steps()
     }
 
-    /// Takes the given steps of the data, last first if `reversed`.
-    pub(crate) fn load(
-        &mut self,
-        level: Level,
-        data: &Sequences<'_>,
-        steps: Range<usize>,
-        reversed: bool,
-    ) {
-        let (width, count) = (data.width(), steps.len());
+    /// Takes the picked steps of the data.
+    pub(crate) fn load(&mut self, level: Level, data: &Sequences<'_>, picks: &[usize]) {
+        let (width, count) = (data.width(), picks.len());
         self.level = level;
         self.data.reset(width, count);
         self.absent.clear();
         match data.values() {
             Values::Numbers(numbers) => {
-                let rows = &numbers[steps.start * width..steps.end * width];
-                self.complete =
-                    dispatch!(level, simd => to_columns(simd, rows, width, &mut self.data));
+                self.complete = dispatch!(level, simd => to_columns(simd, numbers, width, picks, &mut self.data));
             }
             Values::Symbols(symbols) => {
                 let column = self.data.column_mut(0);
-                with_codes!(symbols, codes => for (x, code) in column.iter_mut().zip(&codes[steps]) {
-                    *x = code.number();
+                with_codes!(symbols, codes => for (x, &step) in column.iter_mut().zip(picks) {
+                    *x = codes[step].number();
                 });
                 self.complete = !column.iter().any(|x| x.is_nan());
             }
-        }
-        if reversed {
-            (0..width).for_each(|column| self.data.column_mut(column).reverse());
         }
         if !self.complete {
             self.set_absent_steps_aside(width);
@@ -187,40 +174,57 @@ impl Block {
     }
 }
 
-/// Transposes `rows`, and says whether they are free of NaN.
+/// Transposes the picked rows of `numbers`, and says whether they are free of NaN.
 #[simd]
-fn to_columns<S: Simd>(simd: S, rows: &[f64], width: usize, columns: &mut Columns) -> bool {
+fn to_columns<S: Simd>(
+    simd: S,
+    numbers: &[f64],
+    width: usize,
+    picks: &[usize],
+    columns: &mut Columns,
+) -> bool {
     let (stride, out) = (columns.stride, columns.all_mut());
+    let (fours, rest) = picks.as_chunks::<4>();
+    let mut missing = splat(simd, 0.0).is_nan();
     if width == 1 {
-        out.as_flattened_mut()[..rows.len()].copy_from_slice(rows);
+        for (&[a, b, c, d], out) in fours.iter().zip(&mut *out) {
+            let vector = load(simd, &[numbers[a], numbers[b], numbers[c], numbers[d]]);
+            (*out, missing) = (vector.to_array(), missing | vector.is_nan());
+        }
     } else {
-        let whole = if width < 4 { 0 } else { rows.len() / (4 * width) };
-        for first in (0..width).step_by(4) {
-            // The last four columns may overlap the ones before.
-            let first = first.min(width.saturating_sub(4));
-            for (quad, four) in rows.chunks_exact(4 * width).take(whole).enumerate() {
-                let mut vectors = [splat(simd, 0.0); 4];
-                for (row, vector) in vectors.iter_mut().enumerate() {
-                    *vector = f64x4::from_slice(simd, &four[row * width + first..][..4]);
+        for (quad, &[a, b, c, d]) in fours.iter().enumerate() {
+            let row = |step: usize| &numbers[step * width..][..width];
+            let rows = [row(a), row(b), row(c), row(d)];
+            for column in (0..width).take_while(|_| width < 4) {
+                let vector = load(
+                    simd,
+                    &[rows[0][column], rows[1][column], rows[2][column], rows[3][column]],
+                );
+                (out[column * stride + quad], missing) =
+                    (vector.to_array(), missing | vector.is_nan());
+            }
+            for four in (0..width.div_ceil(4)).take_while(|_| width >= 4) {
+                // The last four columns may overlap the ones before.
+                let (first, mut vectors) = ((4 * four).min(width - 4), [splat(simd, 0.0); 4]);
+                for (vector, row) in vectors.iter_mut().zip(rows) {
+                    *vector = f64x4::from_slice(simd, &row[first..first + 4]);
+                    missing |= vector.is_nan();
                 }
+                let out = &mut out[first * stride + quad..][..=3 * stride];
                 for (column, vector) in transpose(vectors).into_iter().enumerate() {
-                    out[(first + column) * stride + quad] = vector.to_array();
+                    out[column * stride] = vector.to_array();
                 }
             }
         }
-        for (column, out) in out.chunks_exact_mut(stride).enumerate() {
-            let rest = rows[4 * whole * width..].chunks_exact(width);
-            for (x, row) in out.as_flattened_mut()[4 * whole..].iter_mut().zip(rest) {
-                *x = row[column];
-            }
+    }
+    let mut complete = !missing.any_true();
+    for (entry, step) in (4 * fours.len()..).zip(rest) {
+        for (column, &x) in numbers[step * width..][..width].iter().enumerate() {
+            out.as_flattened_mut()[4 * column * stride + entry] = x;
+            complete &= !x.is_nan();
         }
     }
-    let (quads, rest) = rows.as_chunks::<4>();
-    let mut any = splat(simd, 0.0).is_nan();
-    for quad in quads {
-        any |= load(simd, quad).is_nan();
-    }
-    !any.any_true() && !rest.iter().any(|x| x.is_nan())
+    complete
 }
 
 /// `Σ a·b` over two columns.

@@ -128,7 +128,7 @@ impl Span<'_> {
         lanes: usize,
         apply: impl Fn(&[Quad], &mut [Quad]),
     ) {
-        let (row_len, lowest) = (arithmetic.row_len(quads), &mut self.lowest[..quads]);
+        let (row_len, lowest) = (arithmetic.row_len(quads), self.lowest);
         let (mut priors, mut rows_left, used) = (self.priors, self.rows, lanes * row_len);
         for step in self.steps {
             let (prior, rows);
@@ -148,7 +148,7 @@ impl Span<'_> {
             }
             apply(rows, next);
             if arithmetic == Arithmetic::Scaled {
-                for (quad, lowest) in lowest.iter_mut().enumerate() {
+                for (quad, lowest) in (0..quads).zip(&mut *lowest) {
                     let mut least = load(simd, &next[quad]);
                     for lane in 1..lanes {
                         least = least.min(load(simd, &next[lane * quads + quad]));

@@ -4,9 +4,10 @@
 use std::ops::{ControlFlow, Range};
 
 use super::arithmetic::{Arithmetic, Vector, Wide};
+use super::lane::Run;
 use super::pass::Pass;
 use super::scratch::Scratch;
-use super::sweep::{Keep, Run, Sweep};
+use super::sweep::{Keep, Sweep};
 use crate::Result;
 use crate::simd::Quad;
 
@@ -25,7 +26,8 @@ pub(crate) struct Exact<'a> {
 impl Pass<'_> {
     /// Shows `visit` each step of some whole sequences, in the order of this pass.
     pub fn visit(&self, steps: Range<usize>, visit: &mut dyn FnMut(Exact<'_>)) -> Result<()> {
-        self.visit_from(self.steps_at(steps), None, &mut |exact| {
+        let first = self.step_at(steps.start).min(self.step_at(steps.end - 1));
+        self.visit_from(first..first + steps.len(), None, &mut |exact| {
             visit(exact);
             ControlFlow::Continue(())
         })
@@ -76,10 +78,10 @@ impl Pass<'_> {
                 for (index, position) in run.positions.clone().enumerate() {
                     let goes_on = position + 1 < self.bounds[sequence + 1];
                     let exact = Exact {
-                        step: self.steps_at(position..position + 1).start,
+                        step: self.step_at(position),
                         offset: before + sweep.offsets[index],
                         row: &sweep.scratch.rows[sweep.row_at(index, 0)],
-                        next: goes_on.then(|| &sweep.scratch.priors[sweep.row_at(index + 1, 0)]),
+                        next: goes_on.then(|| &sweep.scratch.priors[sweep.prior_at(index + 1, 0)]),
                     };
                     if visit(exact).is_break() {
                         return Ok(());

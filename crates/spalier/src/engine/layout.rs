@@ -4,12 +4,13 @@
 
 use std::ops::Range;
 
+use super::lane::Run;
 use super::pass::{Caution, Pass};
-use super::sweep::{Keep, Run};
+use super::sweep::Keep;
 use crate::Result;
 
-/// A sweep's kept rows should fit the second-level cache, and must fit this.
-const COMFORTABLE_BYTES: usize = 1 << 20;
+/// A sweep's kept rows should stay in cache, and must fit this.
+const COMFORTABLE_BYTES: usize = 2 << 20;
 const MOST_BYTES: usize = 32 << 20;
 /// A task should take about this many cycles, or waking a thread for it does not pay.
 const TASK_CYCLES: usize = 200_000;

@@ -8,6 +8,8 @@
 mod advance;
 mod arithmetic;
 mod exact;
+mod forward;
+mod lane;
 mod layout;
 mod moves;
 mod pass;

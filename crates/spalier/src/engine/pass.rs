@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use super::advance::LANES;
 use super::arithmetic::{Arithmetic, Vector};
+use super::lane::{Outcome, Run};
 use super::plan::Plan;
 use super::scratch::Scratch;
 use super::sink::Part;
-use super::sweep::{Keep, Outcome, Run, Sweep};
+use super::sweep::{Keep, Sweep};
 use crate::simd::Level;
 use crate::{Hmm, Result, Runtime, Sequences};
 
@@ -62,10 +63,9 @@ impl<'a> Pass<'a> {
         Self { reversed: !self.reversed, bounds, ..self.clone() }
     }
 
-    /// The steps of the data that lie at some positions.
-    pub(super) fn steps_at(&self, positions: Range<usize>) -> Range<usize> {
-        let total = self.data.steps();
-        if self.reversed { total - positions.end..total - positions.start } else { positions }
+    /// The step of the data at a position, or the position of a step.
+    pub(super) fn step_at(&self, position: usize) -> usize {
+        if self.reversed { self.data.steps() - 1 - position } else { position }
     }
 
     pub(super) fn sequence_at(&self, position: usize) -> usize {

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::arithmetic::{Arithmetic, TRUSTED};
 use super::moves::Moves;
 use super::weights::Table;
-use crate::simd::Quad;
+use crate::simd::{Quad, two_to};
 use crate::{Categorical, Chain, Emission};
 
 pub(crate) struct Plan {
@@ -13,6 +13,7 @@ pub(crate) struct Plan {
     pub emission: Arc<dyn Emission>,
     /// How many quads hold one number per state.
     pub(super) quads: usize,
+    pub(super) is_categorical: bool,
     /// By direction, then arithmetic.
     courses: [[OnceLock<Box<Course>>; 3]; 2],
     tables: [OnceLock<Table>; 3],
@@ -27,14 +28,22 @@ pub(super) struct Course {
     pub closing: Vec<Quad>,
     pub smallest_opening: f64,
     pub smallest_move: f64,
-    /// What a scaled prior must not fall below: 0 for states that no move can enter.
+    /// What a scaled prior must not fall below; 0 or absent for states that need no watching.
     pub floors: Vec<Quad>,
 }
 
 impl Plan {
     pub fn new(chain: Chain, emission: Arc<dyn Emission>) -> Self {
         let quads = chain.states().div_ceil(4);
-        Self { chain, emission, quads, courses: Default::default(), tables: Default::default() }
+        let is_categorical = emission.downcast_ref::<Categorical>().is_some();
+        Self {
+            chain,
+            emission,
+            quads,
+            is_categorical,
+            courses: Default::default(),
+            tables: Default::default(),
+        }
     }
 
     pub(super) fn states(&self) -> usize {
@@ -63,6 +72,11 @@ impl Plan {
     pub(super) fn course(&self, reversed: bool, arithmetic: Arithmetic) -> &Course {
         let slot = &self.courses[usize::from(reversed)][arithmetic as usize];
         slot.get_or_init(|| Box::new(Course::new(self, reversed, arithmetic)))
+    }
+
+    /// A row that gives every state the weight 1.
+    pub(super) fn ones(&self, arithmetic: Arithmetic) -> Vec<Quad> {
+        arithmetic.row(self.quads, std::iter::repeat_n(1.0, self.states()))
     }
 
     /// The states that may have weight in the middle of a sequence.
@@ -100,6 +114,10 @@ impl Course {
             floors.as_flattened_mut()[to] = TRUSTED;
             smallest_move = smallest_move.min(p);
         });
+        if chain.arc_count() == chain.states().pow(2) && smallest_move > two_to(-200) {
+            // No prior is less than `smallest_move` times another, so one speaks for all.
+            floors = vec![[TRUSTED / smallest_move, 0.0, 0.0, 0.0]];
+        }
         Self {
             moves,
             smallest_opening: opening.clone().filter(|&p| p > 0.0).fold(1.0, f64::min),

@@ -15,12 +15,12 @@ pub(super) struct Scratch {
     pub priors: Quads,
     pub rows: Quads,
     pub posteriors: Quads,
-    pub shifts: Quads,
+    pub picks: Vec<usize>,
     pub packed: Quads,
     pub lowest: Vec<Quad>,
     pub densities: Densities,
     pub weights: Columns,
-    /// The observations, by chunk and lane if training needs them again.
+    /// The observations, by chunk if training needs them again.
     pub blocks: Vec<Block>,
     /// The `(step, lane)` of every last step, in the order of the steps.
     pub ends: Vec<(usize, usize)>,

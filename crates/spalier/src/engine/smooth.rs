@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use super::advance::{LANES, multiply, with_size};
 use super::arithmetic::{Arithmetic, TRUSTED};
+use super::lane::Lane;
 use super::moves::{Dense, Grouped, Moves};
-use super::scratch::Scratch;
 use super::sink::{Part, Rows};
-use super::sweep::{Keep, Sweep};
+use super::sweep::{Chunk, Sweep};
+use super::tally::Tally;
 use crate::simd::*;
 
 /// Smaller posteriors count as 0, before they become subnormal and slow.
@@ -31,185 +32,132 @@ struct Span<'a> {
 impl Sweep<'_> {
     /// Hands over each own row as a distribution.
     pub fn filter(&mut self, part: &mut Part<'_>) {
-        let (plan, level) = (self.pass.plan, self.pass.level);
-        let ones = self.arithmetic.row(plan.quads, std::iter::repeat_n(1.0, plan.states()));
-        self.scratch.posteriors.reset(self.chunk_len * plan.quads);
-        for chunk in self.chunks() {
-            for (index, lane) in
-                self.lanes.iter().enumerate().filter(|(_, lane)| lane.own > chunk.start)
-            {
-                let (steps, first) =
-                    (chunk.start..chunk.end.min(lane.own), self.row_at(chunk.start, index).start);
-                let Scratch { rows, posteriors, .. } = self.scratch;
-                for (row, out) in rows[first..]
-                    .chunks(self.step_len)
-                    .zip(posteriors.chunks_exact_mut(plan.quads))
-                    .take(steps.len())
-                {
-                    self.arithmetic.distribution(&row[..self.row_len], &ones, out);
-                }
-                let rows = Rows { quads: posteriors, stride: plan.quads, count: steps.len() };
-                part.write(level, plan.states(), lane.run.positions.start + steps.start, rows);
+        let (quads, ones) = (self.pass.plan.quads, self.pass.plan.ones(self.arithmetic));
+        self.scratch.posteriors.reset(self.chunk_len * self.lanes.len() * quads);
+        for index in 0..self.chunk_count() {
+            let chunk = self.chunk(index);
+            let rows =
+                self.row_at(chunk.steps.start, 0).start..self.row_at(chunk.steps.end, 0).start;
+            let rows = self.scratch.rows[rows].chunks_exact(self.row_len);
+            for (row, out) in rows.zip(self.scratch.posteriors.chunks_exact_mut(quads)) {
+                self.arithmetic.distribution(row, &ones, out);
             }
+            self.write(&chunk, part);
         }
     }
 
     pub fn smooth(&mut self, mut part: Option<&mut Part<'_>>) {
-        let (quads, width) = (self.pass.plan.quads, self.lanes.len());
-        let (moves, posterior_step) =
-            (&self.pass.plan.course(true, self.arithmetic).moves, width * quads);
-        self.scratch.posteriors.reset((self.chunk_len + 1) * posterior_step);
-        for chunk in self.chunks().rev() {
-            self.scratch.posteriors.copy_within(..posterior_step, chunk.len() * posterior_step);
-            let mut above = chunk.end;
-            while above > chunk.start {
-                above = self.step_back(&chunk, above, moves, part.as_deref_mut());
+        let moves = &self.pass.plan.course(true, self.arithmetic).moves;
+        let step_len = self.lanes.len() * self.pass.plan.quads;
+        self.scratch.posteriors.reset((self.chunk_len + 1) * step_len);
+        for index in (0..self.chunk_count()).rev() {
+            let chunk = self.chunk(index);
+            let mut above = chunk.steps.end;
+            while above > chunk.steps.start {
+                above =
+                    self.step_back(&chunk, above, moves, part.as_deref_mut().and_then(Part::tally));
             }
-            for (index, lane) in self.lanes.iter_mut().enumerate() {
-                let at = |step: usize| {
-                    self.scratch.posteriors[(step - chunk.start) * posterior_step + index * quads..]
-                        [..quads]
-                        .to_vec()
-                };
-                if lane.own < lane.len && chunk.contains(&lane.own) {
-                    lane.outcome.tail = at(lane.own);
-                }
-                if chunk.start == 0 && lane.run.entering.is_some() {
-                    lane.outcome.head = at(0);
-                }
-            }
-            if let Some(part) = part.as_deref_mut() {
-                self.deliver(&chunk, moves, part);
+            // The chunk before this one starts from here.
+            self.scratch.posteriors.copy_within(..step_len, self.chunk_len * step_len);
+            self.note_ends(&chunk);
+            let Some(part) = part.as_deref_mut() else { continue };
+            match part.tally() {
+                Some(tally) => self.count(&chunk, moves, tally),
+                None => self.write(&chunk, part),
             }
         }
+    }
+
+    pub fn posterior_at(&self, chunk: &Chunk, step: usize, lane: usize) -> Range<usize> {
+        let quads = self.pass.plan.quads;
+        let first = ((step - chunk.steps.start) * self.lanes.len() + lane) * quads;
+        first..first + quads
     }
 
     /// Goes back from `above` to the next step that ends something, and returns that step.
     fn step_back(
         &mut self,
-        chunk: &Range<usize>,
+        chunk: &Chunk,
         above: usize,
         moves: &Moves,
-        part: Option<&mut Part<'_>>,
+        mut tally: Option<&mut Tally>,
     ) -> usize {
-        let (quads, width, lanes) =
-            (self.pass.plan.quads, self.lanes.len(), self.active(above - 1));
-        let next_end = self.scratch.ends.last().map_or(0, |end| end.0);
-        let step = chunk.start.max(next_end).max(self.lanes.get(lanes).map_or(0, |lane| lane.len));
-        let ending = self.scratch.ends.len()
-            - self.scratch.ends.iter().rev().take_while(|end| end.0 == step).count();
-        let (step_len, row_len) = (self.step_len, self.row_len);
-        let row_at = |step: usize, lane: usize| {
-            step * step_len + lane * row_len..step * step_len + (lane + 1) * row_len
-        };
-        let posterior_at = |step: usize, lane: usize| ((step - chunk.start) * width + lane) * quads;
-        let Scratch { rows, priors, posteriors, ends, .. } = self.scratch;
-        let mut tally = part.and_then(Part::tally);
-
+        let (lanes, stop) = self.next_stop(above);
+        let step = stop.max(chunk.steps.start);
         // Nothing flows back across an end: an infinite prior makes the ratio 0.
-        for &(_, lane) in &ends[ending..] {
-            priors[row_at(step + 1, lane)].fill([f64::INFINITY; 4]);
+        for &(_, lane) in self.scratch.ends.iter().rev().take_while(|end| end.0 == step) {
+            let (prior, later) =
+                (self.prior_at(step + 1, lane), self.posterior_at(chunk, step + 1, lane));
+            self.scratch.priors[prior].fill([f64::INFINITY; 4]);
             if step + 1 == self.lanes[lane].len {
-                posteriors[posterior_at(step + 1, lane)..][..quads].fill([0.0; 4]);
+                self.scratch.posteriors[later].fill([0.0; 4]);
             }
         }
-        let (ratios, span_posteriors) =
-            (&mut priors[step * step_len..], &mut posteriors[posterior_at(step, 0)..]);
+        let (row, posterior) =
+            (self.row_at(step, 0).start, self.posterior_at(chunk, step, 0).start);
         let span = Span {
-            rows: &rows[step * step_len..],
-            ratios,
-            posteriors: span_posteriors,
+            rows: &self.scratch.rows[row..],
+            ratios: &mut self.scratch.priors[row..],
+            posteriors: &mut self.scratch.posteriors[posterior..],
             steps: step..above,
-            width,
+            width: self.lanes.len(),
             lanes,
         };
         dispatch!(self.pass.level, simd => match moves {
             Moves::Dense(dense) => with_size!(dense.states(), N => by_matrix::<_, N>(simd, dense, span)),
             Moves::Grouped(grouped) => {
-                let owns = std::array::from_fn(|lane| self.lanes.get(lane).map_or(0, |lane| lane.own));
                 let counts = tally.as_mut().map(|tally| tally.moves(self.arithmetic, moves));
-                by_arcs(simd, grouped, self.arithmetic, span, owns, counts);
+                by_arcs(simd, grouped, self.arithmetic, span, &self.lanes, counts);
             }
         });
-        for (_, index) in ends.drain(ending..) {
-            let lane = &self.lanes[index];
-            let posterior = &mut posteriors[posterior_at(step, index)..][..quads];
+        while let Some((_, index)) = self.scratch.ends.pop_if(|end| end.0 == step) {
+            let (lane, row) = (&self.lanes[index], &self.scratch.rows[self.row_at(step, index)]);
+            let (own, later) =
+                (self.posterior_at(chunk, step, index), self.posterior_at(chunk, step + 1, index));
+            let posterior = &mut self.scratch.posteriors[own];
             match lane.given_at(step) {
                 Some(given) => posterior.copy_from_slice(given),
-                None => self.arithmetic.distribution(
-                    &rows[row_at(step, index)],
-                    lane.closing_at(step, self.course),
-                    posterior,
-                ),
+                None => {
+                    self.arithmetic.distribution(row, lane.closing_at(step, self.course), posterior)
+                }
             }
             if let Some(tally) = tally.as_mut().filter(|_| step < lane.own) {
                 tally.add_end(posterior);
                 if step + 1 < lane.own {
-                    tally.add_start(&posteriors[posterior_at(step + 1, index)..][..quads]);
+                    tally.add_start(&self.scratch.posteriors[later]);
                 }
             }
         }
         step
     }
 
-    /// Hands over a chunk's posteriors, and counts its moves if they were not counted on the way.
-    fn deliver(&mut self, chunk: &Range<usize>, moves: &Moves, part: &mut Part<'_>) {
-        let (pass, quads) = (self.pass, self.pass.plan.quads);
-        for (index, lane) in
-            self.lanes.iter().enumerate().filter(|(_, lane)| lane.own > chunk.start)
-        {
-            let (first, block) =
-                (lane.run.positions.start + chunk.start, self.block_at(chunk, index));
-            let Scratch { posteriors, blocks, weights, .. } = self.scratch;
-            let count = chunk.end.min(lane.own) - chunk.start;
-            let rows = Rows {
-                quads: &posteriors[index * quads..],
-                stride: self.lanes.len() * quads,
-                count,
-            };
-            let Some(tally) = part.tally() else {
-                part.write(pass.level, pass.plan.states(), first, rows);
-                continue;
-            };
-            if chunk.start == 0 && lane.run.entering.is_none() {
-                tally.add_start(&rows.quads[..quads]);
+    /// Keeps the posteriors by which seams are checked.
+    fn note_ends(&mut self, chunk: &Chunk) {
+        for index in 0..chunk.lanes {
+            let at = |step| self.scratch.posteriors[self.posterior_at(chunk, step, index)].to_vec();
+            let lane = &self.lanes[index];
+            let tail =
+                (lane.own < lane.len && chunk.steps.contains(&lane.own)).then(|| at(lane.own));
+            if chunk.steps.start == 0 && lane.run.entering.is_some() {
+                self.lanes[index].outcome.head = at(0);
             }
-            tally.add_emissions(pass, first, rows, blocks.get_mut(block), weights);
-        }
-
-        let (Moves::Dense(dense), Some(tally)) = (moves, part.tally()) else {
-            return;
-        };
-        debug_assert_eq!(self.keep, Keep::Counts);
-        let last =
-            self.lanes.iter().map(|lane| lane.own).fold(chunk.start, usize::max).min(chunk.end);
-        for lane in 0..self.lanes.len() {
-            for step in self.lanes[lane].own.max(chunk.start)..last {
-                let (row, ratio) = (self.row_at(step, lane), self.row_at(step + 1, lane));
-                self.scratch.rows[row].fill([0.0; 4]);
-                self.scratch.priors[ratio].fill([0.0; 4]);
+            if let Some(tail) = tail {
+                self.lanes[index].outcome.tail = tail;
             }
-        }
-        if last > chunk.start {
-            let (Scratch { rows, priors, packed, .. }, counts) =
-                (&mut *self.scratch, tally.moves(self.arithmetic, moves));
-            let steps = chunk.start * self.step_len..last * self.step_len;
-            let (rows, ratios) = (&rows[steps.clone()], &priors[self.step_len..][steps]);
-            dispatch!(pass.level, simd => with_size!(dense.states(), N => count::<_, N>(simd, dense, rows, ratios, counts, packed)));
         }
     }
-}
 
-#[simd]
-fn count<S: Simd, const N: usize>(
-    simd: S,
-    dense: &Dense,
-    rows: &[Quad],
-    ratios: &[Quad],
-    counts: &mut [Quad],
-    packed: &mut Quads,
-) {
-    dense.count::<S, N>(simd, rows, ratios, counts, packed);
+    fn write(&self, chunk: &Chunk, part: &mut Part<'_>) {
+        let (plan, first) = (self.pass.plan, chunk.steps.start);
+        for (index, lane) in self.lanes.iter().enumerate().filter(|(_, lane)| lane.own > first) {
+            let rows = Rows {
+                quads: &self.scratch.posteriors[index * plan.quads..],
+                stride: self.lanes.len() * plan.quads,
+                count: chunk.steps.end.min(lane.own) - first,
+            };
+            part.write(self.pass.level, plan.states(), lane.run.positions.start + first, rows);
+        }
+    }
 }
 
 /// Replaces priors by `posteriors / priors`. A prior under `least` is 0, and so is its posterior.
@@ -251,7 +199,7 @@ fn by_arcs<S: Simd>(
     grouped: &Grouped,
     arithmetic: Arithmetic,
     span: Span<'_>,
-    owns: [usize; LANES],
+    lanes: &[Lane<'_>],
     mut counts: Option<&mut [Quad]>,
 ) {
     let (quads, row_len) = (grouped.quads(), arithmetic.row_len(grouped.quads()));
@@ -267,7 +215,7 @@ fn by_arcs<S: Simd>(
                 *exponent = load(simd, exponent).max(f64::MIN).to_array();
             }
         }
-        for (lane, &own) in owns[..span.lanes].iter().enumerate() {
+        for (lane, &Lane { own, .. }) in lanes[..span.lanes].iter().enumerate() {
             let row = &span.rows[(step * span.width + lane) * row_len..][..row_len];
             let (ratios, out) =
                 (&ratios[lane * row_len..][..row_len], &mut posteriors[lane * quads..][..quads]);

@@ -7,11 +7,12 @@
 use std::ops::{ControlFlow, Range};
 
 use super::arithmetic::SEAM_TOLERANCE;
+use super::lane::{Closing, Run};
 use super::layout::Layout;
 use super::pass::{Caution, Pass};
 use super::sink::{Part, Sink};
 use super::survey::{Seams, mend};
-use super::sweep::{Closing, Keep, Run};
+use super::sweep::Keep;
 use super::tally::Tally;
 use crate::Result;
 
@@ -42,9 +43,11 @@ impl Pass<'_> {
             job.rehearse(&redone)?;
             redone.extend(job.mend_backwards()?);
         }
-        if !redone.is_empty() {
+        while !redone.is_empty() {
             redone.sort_unstable();
             job.run(&mut tasks, |block| redone.binary_search(&block).is_ok())?;
+            // Among other lanes a block is rounded differently, which can turn a near tie.
+            redone = if job.keep == Keep::Path { job.mend_backwards()? } else { Vec::new() };
         }
         Ok((
             job.seams.logs(self.data.count()),

@@ -7,9 +7,10 @@
 use std::ops::Range;
 
 use super::arithmetic::Vector;
+use super::lane::{Outcome, Run};
 use super::layout::Layout;
 use super::pass::{Caution, Pass};
-use super::sweep::{Keep, Outcome, Run};
+use super::sweep::Keep;
 use crate::{Error, Result};
 
 /// What enters each block, and what came of it.

@@ -1,15 +1,15 @@
 //! Expected counts, as one task gathers them.
 
-use super::advance::add;
+use super::advance::{add, with_size};
 use super::arithmetic::Arithmetic;
 use super::moves::Moves;
-use super::pass::Pass;
 use super::plan::Plan;
-use super::sink::Rows;
+use super::scratch::Scratch;
+use super::sweep::{Chunk, Sweep};
 use super::weights::row_of;
 use crate::data::{Code, Values, with_codes};
 use crate::simd::*;
-use crate::{Block, Columns, Statistics};
+use crate::{Columns, Statistics};
 
 pub(crate) struct Tally {
     starts: Vec<f64>,
@@ -45,41 +45,6 @@ impl Tally {
         counts
     }
 
-    /// Adds the steps from `first` on, whose observations are in `block` unless they are symbols.
-    pub(super) fn add_emissions(
-        &mut self,
-        pass: &Pass<'_>,
-        first: usize,
-        rows: Rows<'_>,
-        block: Option<&mut Block>,
-        weights: &mut Columns,
-    ) {
-        let plan = pass.plan;
-        match (plan.categorical(), pass.data.values(), block) {
-            (Some(categorical), Values::Symbols(symbols), _) => {
-                let (counts, alphabet) =
-                    (self.emission.as_chunks_mut().0, categorical.symbol_count());
-                with_codes!(symbols, codes => dispatch!(pass.level, simd => {
-                    let codes = &codes[first..][..rows.count];
-                    match plan.quads {
-                        1 => count_symbols(simd, codes, alphabet, rows, 1, counts),
-                        2 => count_symbols(simd, codes, alphabet, rows, 2, counts),
-                        quads => count_symbols(simd, codes, alphabet, rows, quads, counts),
-                    }
-                }));
-            }
-            (_, _, Some(block)) if !block.is_all_absent() => {
-                weights.reset(4 * plan.quads, block.steps());
-                dispatch!(pass.level, simd => to_columns(simd, rows, plan.quads, weights));
-                for state in 0..plan.states() {
-                    block.absent().iter().for_each(|&step| weights.column_mut(state)[step] = 0.0);
-                }
-                plan.emission.accumulate(block, weights, &mut self.emission);
-            }
-            _ => {}
-        }
-    }
-
     pub fn into_statistics(self, plan: &Plan) -> Statistics {
         let mut arcs = vec![0.0; plan.chain.arc_count()];
         for (counts, arithmetic) in self.moves.iter().zip([Arithmetic::Scaled, Arithmetic::Wide]) {
@@ -97,31 +62,103 @@ impl Tally {
     }
 }
 
-#[inline(always)]
-fn count_symbols<S: Simd>(
-    simd: S,
-    codes: &[impl Code],
-    alphabet: usize,
-    rows: Rows<'_>,
-    quads: usize,
-    counts: &mut [Quad],
-) {
-    for (index, &code) in codes.iter().enumerate() {
-        let symbol = row_of(code, alphabet).min(alphabet);
-        add(simd, &mut counts[symbol * quads..][..quads], rows.row(index, quads));
+impl Sweep<'_> {
+    /// Adds a chunk whose posteriors are known. Sparse moves were counted on the way.
+    pub fn count(&mut self, chunk: &Chunk, moves: &Moves, tally: &mut Tally) {
+        for index in 0..self.lanes.len() {
+            let lane = &self.lanes[index];
+            if chunk.steps.start == 0 && lane.run.entering.is_none() {
+                tally.add_start(&self.scratch.posteriors[self.posterior_at(chunk, 0, index)]);
+            }
+            // Lead-outs belong to the next block, and past them lies whatever was there.
+            for step in lane.own.max(chunk.steps.start)..chunk.steps.end {
+                let (row, ratio) = (self.row_at(step, index), self.prior_at(step + 1, index));
+                let posterior = self.posterior_at(chunk, step, index);
+                self.scratch.rows[row].fill([0.0; 4]);
+                self.scratch.priors[ratio].fill([0.0; 4]);
+                self.scratch.posteriors[posterior].fill([0.0; 4]);
+            }
+        }
+        if self.lanes.iter().all(|lane| lane.own <= chunk.steps.start) {
+            return;
+        }
+        if let Moves::Dense(dense) = moves {
+            let steps = chunk.steps.start * self.step_len..chunk.steps.end * self.step_len;
+            let (Scratch { rows, priors, packed, .. }, counts) =
+                (&mut *self.scratch, tally.moves(self.arithmetic, moves));
+            let (rows, ratios) = (&rows[steps.clone()], &priors[self.step_len..][steps]);
+            dispatch!(self.pass.level, simd => {
+                with_size!(dense.states(), N => dense.count::<_, N>(simd, rows, ratios, counts, packed));
+            });
+        }
+        self.count_emissions(chunk, &mut tally.emission);
+    }
+
+    fn count_emissions(&mut self, chunk: &Chunk, statistics: &mut [f64]) {
+        let (pass, quads) = (self.pass, self.pass.plan.quads);
+        // Close up the lanes that have ended.
+        let (used, step_len) = (chunk.lanes * quads, self.lanes.len() * quads);
+        for step in (1..chunk.steps.len()).take_while(|_| used < step_len) {
+            self.scratch
+                .posteriors
+                .copy_within(step * step_len..step * step_len + used, step * used);
+        }
+        if let (Some(categorical), Values::Symbols(symbols)) =
+            (pass.plan.categorical(), pass.data.values())
+        {
+            self.pick(chunk);
+            let Scratch { picks, posteriors, .. } = &*self.scratch;
+            let (counts, alphabet) = (statistics.as_chunks_mut().0, categorical.symbol_count());
+            return with_codes!(symbols, codes => dispatch!(pass.level, simd => match quads {
+                1 => count_symbols::<_, 1>(simd, posteriors, 1, alphabet, codes, picks, counts),
+                2 => count_symbols::<_, 2>(simd, posteriors, 2, alphabet, codes, picks, counts),
+                _ => count_symbols::<_, 0>(simd, posteriors, quads, alphabet, codes, picks, counts),
+            }));
+        }
+        let Scratch { posteriors, blocks, weights, .. } = self.scratch;
+        let block = &mut blocks[chunk.block];
+        if block.is_all_absent() {
+            return;
+        }
+        for entry in block.absent() {
+            posteriors[entry * quads..][..quads].fill([0.0; 4]);
+        }
+        let (entries, padded) = (chunk.entries(), chunk.entries().next_multiple_of(16));
+        weights.reset(4 * quads, entries);
+        let rows = &posteriors[..entries * quads];
+        dispatch!(pass.level, simd => to_columns(simd, rows, quads, padded, weights));
+        pass.plan.emission.accumulate(block, weights, statistics);
     }
 }
 
-/// Transposes posteriors into one column per state, with zeros after the last row.
 #[simd]
-fn to_columns<S: Simd>(simd: S, rows: Rows<'_>, quads: usize, columns: &mut Columns) {
-    let stride = columns.stride();
-    for (quad, out) in columns.all_mut().chunks_exact_mut(4 * stride).enumerate().take(quads) {
+fn count_symbols<S: Simd, const LEN: usize>(
+    simd: S,
+    rows: &[Quad],
+    row_len: usize,
+    alphabet: usize,
+    codes: &[impl Code],
+    picks: &[usize],
+    counts: &mut [Quad],
+) {
+    let row_len = if LEN > 0 { LEN } else { row_len };
+    for (&step, row) in picks.iter().zip(rows.chunks_exact(row_len)) {
+        let first = row_of(codes[step], alphabet).min(alphabet) * row_len;
+        add(simd, &mut counts[first..first + row_len], row);
+    }
+}
+
+/// Transposes rows into one column per state, with zeros up to `padded` entries.
+#[simd]
+fn to_columns<S: Simd>(simd: S, rows: &[Quad], quads: usize, padded: usize, columns: &mut Columns) {
+    let stride = padded / 4;
+    for quad in 0..quads {
+        let out = &mut columns.all_mut()[4 * quad * stride..][..4 * stride];
         for four in 0..stride {
             let mut vectors = [splat(simd, 0.0); 4];
-            for (step, vector) in (4 * four..).zip(&mut vectors) {
-                if step < rows.count {
-                    *vector = load(simd, &rows.quads[step * rows.stride + quad]);
+            for (entry, vector) in (4 * four..).zip(&mut vectors) {
+                if let Some(quad) = rows.get(entry * quads + quad) {
+                    *vector = load(simd, quad);
                 }
             }
             for (slot, vector) in transpose(vectors).into_iter().enumerate() {

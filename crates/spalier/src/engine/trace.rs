@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::advance::{LANES, with_size};
-use super::moves::{Dense, Moves, best_sum};
+use super::moves::{Dense, Moves, best_source, best_sum};
 use super::scratch::Scratch;
 use super::sink::Part;
 use super::sweep::Sweep;
@@ -16,7 +16,8 @@ struct Span<'a> {
     step_len: usize,
     steps: Range<usize>,
     /// The state of each moving lane, at the step above on the way in.
-    states: &'a mut [usize],
+    states: &'a mut [u32; LANES],
+    lanes: usize,
     /// Step by step, one entry per possible lane.
     path: &'a mut [[u32; LANES]],
 }
@@ -27,17 +28,14 @@ impl Sweep<'_> {
         let mut above = self.lanes[0].len;
         self.scratch.path.resize(above.max(self.scratch.path.len()), [0; LANES]);
         while above > 0 {
-            let lanes = self.active(above - 1);
+            let (lanes, step) = self.next_stop(above);
             let Scratch { rows, ends, path, .. } = self.scratch;
-            let step = ends
-                .last()
-                .map_or(0, |end| end.0)
-                .max(self.lanes.get(lanes).map_or(0, |lane| lane.len));
             let span = Span {
                 rows,
                 step_len: self.step_len,
                 steps: step..above,
-                states: &mut states[..lanes],
+                states: &mut states,
+                lanes,
                 path,
             };
             dispatch!(level, simd => match &self.course.moves {
@@ -50,8 +48,8 @@ impl Sweep<'_> {
                 let (row, closing) = lane
                     .given_at(step)
                     .map_or((row, lane.closing_at(step, self.course)), |given| (given, given));
-                states[index] = dispatch!(level, simd => best_sum(simd, row, closing));
-                path[step][index] = states[index] as u32;
+                states[index] = dispatch!(level, simd => best_sum(simd, row, closing)) as u32;
+                path[step][index] = states[index];
             }
             above = step;
         }
@@ -80,25 +78,28 @@ impl Sweep<'_> {
 
 #[simd]
 fn by_matrix<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>) {
-    let (quads, into) = (dense.quads::<N>(), dense.rows_into());
+    let quads = dense.quads::<N>();
+    let into = &dense.rows_into()[..4 * quads * quads];
     span.run(
         quads,
         #[inline(always)]
-        |row, state| best_sum(simd, row, &into[state * quads..][..quads]),
+        |row, state| best_source::<S, N>(simd, into, row, state),
     );
 }
 
 impl Span<'_> {
     #[inline(always)]
     fn run(self, quads: usize, best_source: impl Fn(&[Quad], usize) -> usize) {
+        let (mut states, lanes) = (*self.states, self.lanes.min(LANES));
         for step in self.steps.rev() {
-            let rows = &self.rows[step * self.step_len..][..self.states.len() * quads];
-            for (lane, (state, entry)) in
-                self.states.iter_mut().zip(&mut self.path[step]).enumerate()
-            {
-                *state = best_source(&rows[lane * quads..][..quads], *state);
-                *entry = *state as u32;
+            let (rows, path) =
+                (&self.rows[step * self.step_len..][..lanes * quads], &mut self.path[step]);
+            for lane in 0..lanes {
+                states[lane] =
+                    best_source(&rows[lane * quads..][..quads], states[lane] as usize) as u32;
+                path[lane] = states[lane];
             }
         }
+        *self.states = states;
     }
 }

@@ -1,7 +1,6 @@
 //! Emission weights, written into a lane's rows: looked up for symbols, computed for the rest.
 
 use std::f64::consts::LN_2;
-use std::ops::Range;
 
 use super::arithmetic::Arithmetic;
 use crate::data::{Code, with_codes};
@@ -48,44 +47,39 @@ impl Table {
         Self { rows: table, row_len, symbols, lowest: smallest.ln() }
     }
 
-    /// Copies the rows of some steps to every `step_len`-th place of `out`, and returns a bound on
-    /// the logarithms of their weights.
+    /// Copies the rows of the picked steps to `out`, and returns a bound on the logarithms of their
+    /// weights.
     pub fn load(
         &self,
         level: Level,
         symbols: &Symbols<'_>,
-        steps: Range<usize>,
-        reversed: bool,
+        picks: &[usize],
         out: &mut [Quad],
-        step_len: usize,
     ) -> f64 {
-        with_codes!(symbols, codes => dispatch!(level, simd => {
-            let codes = &codes[steps];
-            match self.row_len {
-                _ if reversed => self.copy(simd, codes.iter().rev(), self.row_len, out, step_len),
-                1 => self.copy(simd, codes.iter(), 1, out, step_len),
-                2 => self.copy(simd, codes.iter(), 2, out, step_len),
-                row_len => self.copy(simd, codes.iter(), row_len, out, step_len),
-            }
+        with_codes!(symbols, codes => dispatch!(level, simd => match self.row_len {
+            1 => copy_rows::<_, 1>(simd, &self.rows, 1, self.symbols, codes, picks, out),
+            2 => copy_rows::<_, 2>(simd, &self.rows, 2, self.symbols, codes, picks, out),
+            row_len => copy_rows::<_, 0>(simd, &self.rows, row_len, self.symbols, codes, picks, out),
         }));
         self.lowest
     }
+}
 
-    #[inline(always)]
-    fn copy<'a, S: Simd, C: Code + 'a>(
-        &self,
-        simd: S,
-        codes: impl Iterator<Item = &'a C>,
-        row_len: usize,
-        out: &mut [Quad],
-        step_len: usize,
-    ) {
-        let rows = &*self.rows;
-        for (step, &code) in codes.enumerate() {
-            let row = &rows[row_of(code, self.symbols) * row_len..][..row_len];
-            for (out, quad) in out[step * step_len..][..row_len].iter_mut().zip(row) {
-                *out = load(simd, quad).to_array();
-            }
+#[simd]
+fn copy_rows<S: Simd, const LEN: usize>(
+    simd: S,
+    rows: &[Quad],
+    row_len: usize,
+    symbols: usize,
+    codes: &[impl Code],
+    picks: &[usize],
+    out: &mut [Quad],
+) {
+    let row_len = if LEN > 0 { LEN } else { row_len };
+    for (&step, out) in picks.iter().zip(out.chunks_exact_mut(row_len)) {
+        let first = row_of(codes[step], symbols) * row_len;
+        for (out, quad) in out.iter_mut().zip(&rows[first..first + row_len]) {
+            *out = load(simd, quad).to_array();
         }
     }
 }
@@ -95,20 +89,19 @@ impl Table {
 pub(super) struct Densities {
     logs: Columns,
     exponents: Columns,
+    /// The largest log-density of each entry.
+    shifts: Quads,
 }
 
 impl Densities {
-    /// Writes a block's densities, each relative to the largest of its step, to every
-    /// `step_len`-th place of `out`, and those largest logarithms to `shifts`. Returns the lowest
-    /// relative logarithm. Up to three rows past the block's end are overwritten.
+    /// Writes one row per entry of the block to `out`: its densities, relative to the largest.
+    /// Returns the lowest relative logarithm. Up to three further rows are overwritten.
     pub fn load(
         &mut self,
         emission: &dyn Emission,
         block: &mut Block,
         arithmetic: Arithmetic,
-        shifts: &mut [Quad],
         out: &mut [Quad],
-        step_len: usize,
     ) -> f64 {
         let (states, steps) = (emission.states(), block.steps());
         self.logs.reset(states, steps);
@@ -123,8 +116,18 @@ impl Densities {
                 block.absent().iter().for_each(|&step| logs[step] = 0.0);
             }
         }
-        let shifts = &mut shifts[..steps.div_ceil(4)];
-        dispatch!(block.level, simd => to_weights(simd, self, states, arithmetic, shifts, out, step_len))
+        self.shifts.reset(steps.div_ceil(4));
+        dispatch!(block.level, simd => to_weights(simd, self, states, arithmetic, out))
+    }
+
+    /// The sum of `count` largest log-densities, of every `stride`-th entry from `first` on.
+    pub fn sum_of_shifts(&self, first: usize, stride: usize, count: usize) -> f64 {
+        let (shifts, mut sums) = (&self.shifts.as_flattened()[first..], [0.0; 4]);
+        for four in 0..count / 4 {
+            let shifts = &shifts[4 * four * stride..=(4 * four + 3) * stride];
+            sums = std::array::from_fn(|i| sums[i] + shifts[i * stride]);
+        }
+        sums.into_iter().chain((count & !3..count).map(|entry| shifts[entry * stride])).sum()
     }
 
     pub fn bytes(&self) -> usize {
@@ -138,11 +141,10 @@ fn to_weights<S: Simd>(
     densities: &mut Densities,
     states: usize,
     arithmetic: Arithmetic,
-    shifts: &mut [Quad],
     out: &mut [Quad],
-    step_len: usize,
 ) -> f64 {
-    let Densities { logs, exponents } = densities;
+    let Densities { logs, exponents, shifts } = densities;
+    let (shifts, row_len) = (&mut **shifts, arithmetic.row_len(states.div_ceil(4)));
     let (none, mut lowest) = (splat(simd, f64::NEG_INFINITY), splat(simd, 0.0));
     shifts.fill([f64::MIN; 4]);
     for state in 0..states {
@@ -182,9 +184,9 @@ fn to_weights<S: Simd>(
     } else {
         arithmetic.encode(0.0)
     };
-    to_rows(simd, logs, states, zero.0, out, step_len);
+    to_rows(simd, logs, states, zero.0, out, row_len);
     if arithmetic == Arithmetic::Wide {
-        to_rows(simd, exponents, states, zero.1, &mut out[states.div_ceil(4)..], step_len);
+        to_rows(simd, exponents, states, zero.1, &mut out[states.div_ceil(4)..], row_len);
     }
     lowest.reduce_min()
 }
@@ -196,7 +198,7 @@ fn to_rows<S: Simd>(
     states: usize,
     padding: f64,
     out: &mut [Quad],
-    step_len: usize,
+    row_len: usize,
 ) {
     let (count, padding) = (columns.steps().div_ceil(4), splat(simd, padding));
     for quad in 0..states.div_ceil(4) {
@@ -209,9 +211,9 @@ fn to_rows<S: Simd>(
                     vectors[slot] = load(simd, &columns[slot][four]);
                 }
             }
-            let out = &mut out[4 * four * step_len + quad..][..3 * step_len + 1];
+            let out = &mut out[4 * four * row_len + quad..][..3 * row_len + 1];
             for (step, vector) in transpose(vectors).into_iter().enumerate() {
-                out[step * step_len] = vector.to_array();
+                out[step * row_len] = vector.to_array();
             }
         }
     }

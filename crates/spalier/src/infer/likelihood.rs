@@ -101,7 +101,7 @@ impl Hmm {
             (Runtime::current().level(), Block::default(), Columns::default());
         let mut emitted = Vec::with_capacity(steps.len());
         for first in steps.clone().step_by(128) {
-            block.load(level, data, first..steps.end.min(first + 128), false);
+            block.load(level, data, &(first..steps.end).take(128).collect::<Vec<_>>());
             logs.reset(self.states(), block.steps());
             if !block.is_all_absent() {
                 self.emission().log_densities(&mut block, &mut logs);

@@ -36,7 +36,7 @@ fn table<D: Dimension>(
         .size_checked()
         .filter(|&len| Vec::<f64>::new().try_reserve_exact(len).is_ok())
         .ok_or_else(too_large)?;
-    let mut entries = vec![0.0; len];
+    let mut entries = crate::memory::zeros(len);
     fill(&mut entries)?;
     Ok(Array::from_shape_vec(shape, entries).expect("the length is the shape's"))
 }

@@ -24,12 +24,12 @@ impl Path {
 impl Hmm {
     /// Returns the most probable path through each sequence.
     ///
-    /// Where paths tie exactly, the lowest state wins, decided from the last step backwards.
+    /// Where paths tie, the last step takes the lowest state, and each step before it the highest.
     ///
     /// # Errors
     /// If the data does not fit the model, or [`Error::Impossible`].
     pub fn viterbi(&self, data: &Sequences<'_>) -> Result<Path> {
-        let mut states = vec![0; data.steps()];
+        let mut states = crate::memory::zeros(data.steps());
         let log_probs = self.viterbi_into(data, &mut states)?;
         Ok(Path::new(states, log_probs))
     }
@@ -54,7 +54,7 @@ impl Hmm {
     /// # Errors
     /// If the data does not fit the model, or [`Error::Impossible`].
     pub fn posterior_path(&self, data: &Sequences<'_>) -> Result<Path> {
-        let mut states = vec![0; data.steps()];
+        let mut states = crate::memory::zeros(data.steps());
         self.posterior_path_into(data, &mut states)?;
         let log_probs = self.path_log_probs(data, &states)?;
         Ok(Path::new(states, log_probs))

@@ -7,9 +7,35 @@ mod math;
 
 use std::ops::{Deref, DerefMut};
 
-pub(crate) use fearless_simd::{Level, dispatch, f64x4, prelude::*};
+pub(crate) use fearless_simd::{Level, f64x4, prelude::*};
 pub(crate) use fearless_simd_macros::simd;
 pub(crate) use math::{exp_above, ln, pow2, split_exp, split_mantissa, two_to};
+
+/// Evaluates `$body` with `$simd` bound to the instructions of `$level`.
+///
+/// With four numbers to a vector, AVX-512 would add nothing to AVX2, nor SSE4.2 to SSE2, so the
+/// kernels are not compiled for them.
+#[cfg(target_arch = "x86_64")]
+macro_rules! dispatch {
+    ($level:expr, $simd:ident => $body:expr) => {
+        match ($level.as_avx2(), $level.as_sse2().expect("every x86-64 has SSE2")) {
+            (Some($simd), _) => fearless_simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            (None, $simd) => fearless_simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+        }
+    };
+}
+#[cfg(target_arch = "x86_64")]
+pub(crate) use dispatch;
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use fearless_simd::dispatch;
 
 /// Four numbers in memory, as one vector loads them.
 pub(crate) type Quad = [f64; 4];
@@ -65,7 +91,7 @@ impl Quads {
         const LINE: usize = 8;
         if self.storage.len() < 4 * len + LINE {
             self.storage = Vec::new(); // Free first, to keep the peak low.
-            self.storage = vec![0.0; 4 * len + LINE];
+            self.storage = crate::memory::zeros(4 * len + LINE);
             self.offset = self.storage.as_ptr().align_offset(8 * LINE).min(LINE);
         }
         self.len = len;

@@ -1,7 +1,8 @@
 //! Normal log-densities, sixteen steps at a time.
 
-use super::factor::Form;
+use super::factor::{Factor, Form};
 use super::{Normals, SCRATCH, Scratch};
+use crate::check;
 use crate::emission::block::{Columns, Tile, tiles, tiles_mut};
 use crate::simd::*;
 
@@ -23,36 +24,60 @@ fn log_densities<S: Simd>(
     logs: &mut Columns,
     scratch: &mut Scratch,
 ) {
-    let gaps = normals.find_gaps(data, complete);
+    let count = data.stride() / 4;
     scratch.deviations.reset(normals.width, 16);
-    for (index, (factor, out)) in
-        normals.factors.iter().zip(logs.all_mut().chunks_exact_mut(data.stride())).enumerate()
-    {
-        // Filling a gap with its conditional mean gives the marginal density, up to a constant.
-        out.fill([factor.peak; 4]);
-        if !complete {
-            normals.fill_gaps(simd, index, data, &gaps, &mut scratch.filled, out);
-        }
-        let columns = if complete { data } else { &scratch.filled };
-        let (mean, count) = (normals.mean(index), data.stride() / 4);
-        let columns = tiles(columns.all());
-        for (tile, out) in tiles_mut(out).iter_mut().enumerate() {
-            let steps = columns[tile..].iter().step_by(count);
-            let distances = match &factor.form {
-                Form::Diagonal(precisions) => diagonal_distances(simd, steps, mean, precisions),
-                Form::Full(triangles) => {
-                    let deviations = tiles_mut(scratch.deviations.all_mut());
-                    for ((deviation, x), &mean) in deviations.iter_mut().zip(steps).zip(mean) {
-                        for i in 0..4 {
-                            deviation[i] = (load(simd, &x[i]) - mean).to_array();
-                        }
-                    }
-                    full_distances(simd, deviations, &triangles.whitener)
+    let deviations = tiles_mut(scratch.deviations.all_mut());
+    if complete {
+        // Tile by tile, so that wide data is read from the first-level cache.
+        let (columns, logs) = (tiles(data.all()), tiles_mut(logs.all_mut()));
+        for tile in 0..count {
+            let means = check::entries(&normals.means).chunks_exact(normals.width);
+            for (index, (factor, mean)) in normals.factors.iter().zip(means).enumerate() {
+                let distances = distances(simd, factor, mean, &columns[tile..], count, deviations);
+                for i in 0..4 {
+                    logs[index * count + tile][i] =
+                        distances[i].mul_add(-0.5, factor.peak).to_array();
                 }
-            };
-            for i in 0..4 {
-                out[i] = distances[i].mul_add(-0.5, load(simd, &out[i])).to_array();
             }
+        }
+        return;
+    }
+    // Filling a gap with its conditional mean gives the marginal density, up to a constant.
+    let gaps = normals.find_gaps(data, complete);
+    for (index, factor) in normals.factors.iter().enumerate() {
+        let logs = logs.quads_mut(index);
+        logs.fill([factor.peak; 4]);
+        normals.fill_gaps(simd, index, data, &gaps, &mut scratch.filled, logs);
+        let (mean, columns) = (normals.mean(index), tiles(scratch.filled.all()));
+        for (tile, logs) in tiles_mut(logs).iter_mut().enumerate() {
+            let distances = distances(simd, factor, mean, &columns[tile..], count, deviations);
+            for i in 0..4 {
+                logs[i] = distances[i].mul_add(-0.5, load(simd, &logs[i])).to_array();
+            }
+        }
+    }
+}
+
+/// The squared Mahalanobis distances of the steps whose columns are every `stride`-th tile.
+#[inline(always)]
+fn distances<S: Simd>(
+    simd: S,
+    factor: &Factor,
+    mean: &[f64],
+    tiles: &[Tile],
+    stride: usize,
+    deviations: &mut [Tile],
+) -> [f64x4<S>; 4] {
+    let columns = (0..mean.len()).map(|column| &tiles[column * stride]);
+    match &factor.form {
+        Form::Diagonal(precisions) => diagonal_distances(simd, columns, mean, precisions),
+        Form::Full(triangles) => {
+            for ((deviation, x), &mean) in deviations.iter_mut().zip(columns).zip(mean) {
+                for i in 0..4 {
+                    deviation[i] = (load(simd, &x[i]) - mean).to_array();
+                }
+            }
+            full_distances(simd, deviations, &triangles.whitener)
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! `N` is the number of states, rounded up, where that is known at compile time, and 0 where not.
 
-use super::{gather, nothing};
+use super::{TIE_BREAK, gather, nothing};
 use crate::Chain;
 use crate::engine::arithmetic::Arithmetic;
 use crate::simd::*;
@@ -13,7 +13,7 @@ pub(in crate::engine) struct Dense {
     /// The matrix in strips of up to three quads of targets, each strip source by source, so that
     /// a strip stays in the first-level cache while every lane uses it.
     strips: Quads,
-    /// For Viterbi's way back: per target, the row of its sources.
+    /// For Viterbi's way back: a row of sources per target or, for up to four states, the reverse.
     into: Quads,
 }
 
@@ -57,7 +57,7 @@ impl Dense {
         let (quads, none, best) =
             (states.div_ceil(4), arithmetic.encode(0.0).0, arithmetic == Arithmetic::Best);
         let mut strips = Quads::filled(4 * quads * quads, none);
-        let mut into = if best { Quads::filled(states * quads, none) } else { Quads::default() };
+        let mut into = if best { Quads::filled(4 * quads * quads, none) } else { Quads::default() };
         let last_strip = quads.saturating_sub(2) & !1;
         let entries = &mut *strips;
         arcs.for_each(|(from, to, p)| {
@@ -65,7 +65,8 @@ impl Dense {
             entries[first * 4 * quads + from * strip_width(first, quads) + (to / 4 - first)]
                 [to % 4] = weight;
             if best {
-                into[to * quads + from / 4][from % 4] = weight;
+                let (row, column) = if quads == 1 { (from, to) } else { (to, from) };
+                into[row * quads + column / 4][column % 4] = weight + TIE_BREAK * from as f64;
             }
         });
         Self { states, quads, strips, into }
@@ -80,7 +81,7 @@ impl Dense {
         if N > 0 { N.div_ceil(4) } else { self.quads }
     }
 
-    /// The logarithms of the moves into each state.
+    /// What [`best_source`] needs.
     #[inline(always)]
     pub fn rows_into(&self) -> &[Quad] {
         &self.into
@@ -113,14 +114,11 @@ impl Dense {
         packed: &mut Quads,
     ) {
         let quads = self.quads::<N>();
-        if N > 0 {
+        if quads < 16 {
             for_each_strip!(quads, |first, WIDTH| for source in 0..quads {
-                let rows = sources
-                    .as_chunks::<WIDTH>()
-                    .0
-                    .iter()
-                    .map(|row| &row[source])
-                    .zip(ratios.as_chunks().0);
+                let rows = sources.chunks_exact(quads).zip(ratios.chunks_exact(quads));
+                let rows = rows
+                    .map(|(sources, ratios)| (&sources[source], &ratios[first..].as_chunks().0[0]));
                 add_outer::<S, WIDTH>(simd, rows, &mut counts[4 * source * quads + first..], quads);
             });
             return;
@@ -318,4 +316,29 @@ pub(in crate::engine) fn best_sum<S: Simd>(simd: S, a: &[Quad], b: &[Quad]) -> u
         }
     }
     0
+}
+
+/// The state from which the best path enters `state`.
+#[inline(always)]
+pub(in crate::engine) fn best_source<S: Simd, const N: usize>(
+    simd: S,
+    into: &[Quad],
+    row: &[Quad],
+    state: usize,
+) -> usize {
+    if N != 2 && N != 4 {
+        return best_sum(simd, row, &into[state * row.len()..][..row.len()]);
+    }
+    // All targets at once, so that the step need not wait to learn which one is wanted.
+    let mut via = [splat(simd, 0.0); 4];
+    for source in 0..N.min(4) {
+        via[source] = load(simd, &into[source]) + row[0][source];
+    }
+    let first_odd = via[1].simd_gt(via[0]);
+    if N == 2 {
+        return (first_odd.to_bitmask() >> state & 1) as usize;
+    }
+    let second_pair = via[2].max(via[3]).simd_gt(via[0].max(via[1]));
+    let odd = second_pair.select(via[3].simd_gt(via[2]), first_odd);
+    (2 * (second_pair.to_bitmask() >> state & 1) + (odd.to_bitmask() >> state & 1)) as usize
 }

@@ -3,7 +3,7 @@
 //! Where the four sources are neighbours, as along the diagonals of a banded chain, they are loaded
 //! as one vector.
 
-use super::{gather, nothing};
+use super::{TIE_BREAK, gather, nothing};
 use crate::engine::arithmetic::Arithmetic;
 use crate::simd::*;
 
@@ -177,14 +177,16 @@ impl Grouped {
         }
     }
 
-    /// The first of the states from which the best path enters `state`.
+    /// The state from which the best path enters `state`.
     #[inline(always)]
     pub fn best_source(&self, row: &[Quad], state: usize) -> usize {
         let (slot, mut best) = (state % 4, (f64::NEG_INFINITY, 0));
         for group in &self.groups[self.starts[state / 4]..self.starts[state / 4 + 1]] {
             let source = group.sources[slot] as usize;
-            let score = row.as_flattened()[source] + group.weights[slot];
-            if score > best.0 || score == best.0 && source < best.1 {
+            let score = row.as_flattened()[source]
+                + group.weights[slot]
+                + TIE_BREAK * (source as f64 - state as f64);
+            if score > best.0 {
                 best = (score, source);
             }
         }

@@ -3,12 +3,16 @@
 mod dense;
 mod grouped;
 
-pub(super) use dense::{Dense, best_sum};
+pub(super) use dense::{Dense, best_source, best_sum};
 pub(super) use grouped::Grouped;
 
 use super::arithmetic::Arithmetic;
 use crate::Chain;
 use crate::simd::*;
+
+/// On Viterbi's way back, a source gains this much per state index. Paths that tie but for rounding
+/// then go to the highest source, however the data was cut.
+const TIE_BREAK: f64 = 1e-12;
 
 pub(super) enum Moves {
     Dense(Dense),
