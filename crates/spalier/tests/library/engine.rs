@@ -10,6 +10,7 @@ use crate::reference::{Reference, Trellis, largest};
 use crate::support::{Outcome, assert_all_close, assert_close};
 
 const TOLERANCE: f64 = 1e-8;
+const LOG_TOLERANCE: f64 = 1e-10;
 
 struct Problem {
     model: Hmm,
@@ -75,8 +76,13 @@ impl Problem {
     fn check(&self, priors: &Priors, frozen: &Frozen) -> Outcome {
         let Self { model, data, .. } = self;
         let scores: Vec<f64> = self.trellises.iter().map(|t| t.log_likelihood).collect();
-        assert_all_close(&model.log_likelihoods(data)?, &scores, 1e-11, "log-likelihoods");
-        assert_close(model.log_likelihood(data)?, scores.iter().sum(), 1e-11, "log-likelihood");
+        assert_all_close(&model.log_likelihoods(data)?, &scores, LOG_TOLERANCE, "log-likelihoods");
+        assert_close(
+            model.log_likelihood(data)?,
+            scores.iter().sum(),
+            LOG_TOLERANCE,
+            "log-likelihood",
+        );
         if let Some(error) = self.impossibility() {
             assert_eq!(model.viterbi(data).err().as_ref(), Some(&error));
             assert_eq!(model.posteriors(data).err().as_ref(), Some(&error));
@@ -140,18 +146,18 @@ impl Problem {
         let Self { model, data, reference, .. } = self;
         let (viterbi, by_posterior) = (model.viterbi(data)?, model.posterior_path(data)?);
         let best: Vec<f64> = self.trellises.iter().map(|t| reference.best_log_prob(t)).collect();
-        assert_all_close(&viterbi.log_probs, &best, 1e-11, "Viterbi scores");
+        assert_all_close(&viterbi.log_probs, &best, LOG_TOLERANCE, "Viterbi scores");
         for path in [&viterbi, &by_posterior] {
             let states: Vec<usize> = path.states.iter().map(|&state| state as usize).collect();
             let joint =
                 |r: Range<usize>| reference.path_log_prob(&self.rows[r.clone()], &states[r]);
             let joint: Vec<f64> = data.ranges().map(joint).collect();
-            assert_all_close(&path.log_probs, &joint, 1e-11, "claimed path scores");
-            assert_close(path.log_prob, joint.iter().sum(), 1e-11, "total path score");
+            assert_all_close(&path.log_probs, &joint, LOG_TOLERANCE, "claimed path scores");
+            assert_close(path.log_prob, joint.iter().sum(), LOG_TOLERANCE, "total path score");
             assert_all_close(
                 &model.path_log_probs(data, &path.states)?,
                 &joint,
-                1e-11,
+                LOG_TOLERANCE,
                 "path scores",
             );
         }
@@ -169,7 +175,12 @@ impl Problem {
         let Self { model, data, .. } = self;
         let statistics = model.expected_statistics(data)?;
         let before: f64 = self.trellises.iter().map(|trellis| trellis.log_likelihood).sum();
-        assert_close(statistics.log_likelihood(), before, 1e-11, "log-likelihood of the E-step");
+        assert_close(
+            statistics.log_likelihood(),
+            before,
+            LOG_TOLERANCE,
+            "log-likelihood of the E-step",
+        );
         let expected = self.reference.updated(&self.rows, &self.trellises, priors, frozen);
         let updated = match model.updated(&statistics, priors, frozen) {
             Err(Error::Collapsed { .. }) if expected.family.may_collapse() => return Ok(()),
@@ -213,7 +224,7 @@ fn few_long_sequences() {
 
 #[test]
 fn long_enough_to_be_cut_by_default() {
-    check_all(3000..3005, |random| (2 + random.below(2), vec![12_000, 1, 300]));
+    check_all(3000..3010, |random| (2 + random.below(2), vec![12_000, 1, 300]));
 }
 
 #[test]

@@ -38,7 +38,8 @@ impl Normal {
 
     /// Whether the determinant is tiny, zero or unknown.
     pub fn is_nearly_singular(&self) -> bool {
-        let peak = self.given(&self.mean.to_vec()).0;
+        let centred = Self { mean: Array1::zeros(self.mean.len()), ..self.clone() };
+        let peak = centred.given(&centred.mean.to_vec()).0;
         peak.is_nan() || peak > 4.0
     }
 }
