@@ -23,12 +23,7 @@ pub struct DataArguments {
     by: Option<String>,
 
     /// A further spelling of a missing value; may be repeated
-    #[arg(
-        long,
-        value_name = "TEXT",
-        allow_hyphen_values = true,
-        help_heading = "Data"
-    )]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Data")]
     missing: Vec<String>,
 
     /// The decimal mark [default: judged from the numbers]
@@ -118,14 +113,9 @@ pub fn check_output<'a>(
     let Some(output) = output else { return Ok(()) };
     if let Ok(replaced) = output.canonicalize()
         && replaced.is_file()
-        && inputs
-            .into_iter()
-            .any(|input| input.canonicalize().is_ok_and(|input| input == replaced))
+        && inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == replaced))
     {
-        let message = format!(
-            "{} is an input, and the output would replace it",
-            output.display()
-        );
+        let message = format!("{} is an input, and the output would replace it", output.display());
         return Err(Failure::usage(message, "give -o another name"));
     }
     Ok(spalier_io::Output::check(output)?)

@@ -23,29 +23,16 @@ pub enum Failure {
 
 impl Failure {
     pub fn new(message: impl ToString, help: impl Into<String>) -> Self {
-        Self::Error {
-            message: message.to_string(),
-            help: Some(help.into()),
-            code: OTHER_ERROR,
-        }
+        Self::Error { message: message.to_string(), help: Some(help.into()), code: OTHER_ERROR }
     }
 
     pub fn usage(message: impl ToString, help: impl Into<String>) -> Self {
-        Self::Error {
-            message: message.to_string(),
-            help: Some(help.into()),
-            code: WRONG_USAGE,
-        }
+        Self::Error { message: message.to_string(), help: Some(help.into()), code: WRONG_USAGE }
     }
 
     /// Tells the user, and returns the exit code.
     pub fn report(self) -> u8 {
-        let Self::Error {
-            message,
-            help,
-            code,
-        } = self
-        else {
+        let Self::Error { message, help, code } = self else {
             return 0;
         };
         tell("error", &message);
@@ -75,11 +62,8 @@ impl From<spalier_io::Error> for Failure {
 
 impl From<spalier::Error> for Failure {
     fn from(error: spalier::Error) -> Self {
-        let code = if matches!(error, spalier::Error::Option(_)) {
-            WRONG_USAGE
-        } else {
-            OTHER_ERROR
-        };
+        let code =
+            if matches!(error, spalier::Error::Option(_)) { WRONG_USAGE } else { OTHER_ERROR };
         Self::Error {
             message: error.to_string(),
             help: remedy::for_model(&error).map(Into::into),

@@ -12,21 +12,14 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(label_columns: usize) -> Self {
-        Self {
-            label_columns,
-            rows: Vec::new(),
-        }
+        Self { label_columns, rows: Vec::new() }
     }
 
     pub fn row(&mut self, labels: &[&str], values: impl IntoIterator<Item = impl ToString>) {
         let labels = labels.iter().map(|label| label.to_string());
         let cells = labels.chain(values.into_iter().map(|value| value.to_string()));
         // Names come from files, and must not steer the terminal.
-        self.rows.push(
-            cells
-                .map(|cell| cell.replace(char::is_control, " "))
-                .collect(),
-        );
+        self.rows.push(cells.map(|cell| cell.replace(char::is_control, " ")).collect());
     }
 }
 
@@ -34,10 +27,7 @@ impl Display for Grid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut widths = vec![0; self.rows.iter().map(Vec::len).max().unwrap_or(0)];
         for row in &self.rows {
-            widths
-                .iter_mut()
-                .zip(row)
-                .for_each(|(width, cell)| *width = cell.width().max(*width));
+            widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().max(*width));
         }
         for row in &self.rows {
             let pad = |(column, cell): (usize, &String)| {
@@ -51,12 +41,7 @@ impl Display for Grid {
             writeln!(
                 f,
                 "{}",
-                row.iter()
-                    .enumerate()
-                    .map(pad)
-                    .collect::<Vec<_>>()
-                    .join("  ")
-                    .trim_end()
+                row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end()
             )?;
         }
         Ok(())

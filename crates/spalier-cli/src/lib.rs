@@ -15,6 +15,7 @@ use clap::{Parser, Subcommand};
 use spalier::Runtime;
 
 use commands::{decode, fit, sample, score, show};
+pub use model_view::describe;
 
 /// Fit, decode and score hidden Markov models.
 #[derive(Parser)]
@@ -54,20 +55,12 @@ enum Command {
 ///
 /// Returns the exit code: 0 for success, 2 for wrong usage, and 1 for any other error.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
-    let Arguments {
-        command,
-        json,
-        threads,
-    } = match Arguments::try_parse_from(arguments) {
+    let Arguments { command, json, threads } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(message) => {
             // A closed stream leaves nobody to tell.
             let _ = message.print();
-            return if message.use_stderr() {
-                failure::WRONG_USAGE
-            } else {
-                0
-            };
+            return if message.use_stderr() { failure::WRONG_USAGE } else { 0 };
         }
     };
     let runtime = Runtime::default().threads(threads.map_or(0, usize::from));

@@ -32,11 +32,8 @@ pub fn column_names(model: &Hmm) -> Vec<String> {
 
 fn heading(model: &Hmm) -> String {
     let emission = model.emission();
-    let mut heading = format!(
-        "{}, {} emissions",
-        counted(model.states(), "state"),
-        emission.family()
-    );
+    let mut heading =
+        format!("{}, {} emissions", counted(model.states(), "state"), emission.family());
     let covariance = emission.downcast_ref().map(Gaussian::covariance);
     match covariance.or(emission.downcast_ref().map(GaussianMixture::covariance)) {
         Some(kind) if emission.width() > 1 || kind == Covariance::Tied => {
@@ -53,9 +50,7 @@ fn occupancy(model: &Hmm, states: &[String]) -> Grid {
     let mut grid = Grid::new(1);
     grid.row(
         &["state"],
-        ["start", "stationary", "mean dwell"]
-            .into_iter()
-            .chain(chain.end().map(|_| "end")),
+        ["start", "stationary", "mean dwell"].into_iter().chain(chain.end().map(|_| "end")),
     );
     for (state, name) in states.iter().enumerate() {
         let cells = [
@@ -63,12 +58,7 @@ fn occupancy(model: &Hmm, states: &[String]) -> Grid {
             probability(stationary[state]),
             quantity(dwell_times[state]),
         ];
-        grid.row(
-            &[name],
-            cells
-                .into_iter()
-                .chain(chain.end().map(|end| probability(end[state]))),
-        );
+        grid.row(&[name], cells.into_iter().chain(chain.end().map(|end| probability(end[state]))));
     }
     grid
 }
@@ -107,13 +97,7 @@ fn emission(model: &Hmm, states: &[String]) -> Vec<String> {
     let (emission, columns) = (model.emission(), column_names(model));
     let table = |title, outcomes: &[String], probs: ArrayView2<'_, f64>| {
         let entries = |state| {
-            probs
-                .row(state)
-                .iter()
-                .copied()
-                .enumerate()
-                .filter(|&(_, p)| p > 0.0)
-                .collect()
+            probs.row(state).iter().copied().enumerate().filter(|&(_, p)| p > 0.0).collect()
         };
         distributions(title, states, outcomes, entries)
     };
@@ -126,9 +110,7 @@ fn emission(model: &Hmm, states: &[String]) -> Vec<String> {
         vec![quantities(
             "rates",
             &columns,
-            states
-                .iter()
-                .zip(rates.rows().into_iter().map(|row| row.to_vec())),
+            states.iter().zip(rates.rows().into_iter().map(|row| row.to_vec())),
         )]
     } else if let Some(gaussian) = emission.downcast_ref::<Gaussian>() {
         let (means, covariances) = (gaussian.means(), gaussian.covariances());
@@ -137,30 +119,19 @@ fn emission(model: &Hmm, states: &[String]) -> Vec<String> {
             mean: means.index_axis_move(Axis(0), state),
             covariance: covariances.index_axis(Axis(0), state),
         };
-        normals(
-            &states.iter().enumerate().map(normal).collect::<Vec<_>>(),
-            &columns,
-        )
+        normals(&states.iter().enumerate().map(normal).collect::<Vec<_>>(), &columns)
     } else if let Some(mixture) = emission.downcast_ref::<GaussianMixture>() {
         let (weights, means, covariances) =
             (mixture.weights(), mixture.means(), mixture.covariances());
         let normal = |((state, component), _): ((usize, usize), _)| Normal {
             name: format!("{} #{}", states[state], component + 1),
-            mean: means
-                .index_axis_move(Axis(0), state)
-                .index_axis_move(Axis(0), component),
-            covariance: covariances
-                .index_axis(Axis(0), state)
-                .index_axis_move(Axis(0), component),
+            mean: means.index_axis_move(Axis(0), state).index_axis_move(Axis(0), component),
+            covariance: covariances.index_axis(Axis(0), state).index_axis_move(Axis(0), component),
         };
-        let components: Vec<_> = (1..=weights.ncols())
-            .map(|component| format!("#{component}"))
-            .collect();
+        let components: Vec<_> =
+            (1..=weights.ncols()).map(|component| format!("#{component}")).collect();
         let mut sections = vec![table("weights", &components, weights)];
-        sections.extend(normals(
-            &weights.indexed_iter().map(normal).collect::<Vec<_>>(),
-            &columns,
-        ));
+        sections.extend(normals(&weights.indexed_iter().map(normal).collect::<Vec<_>>(), &columns));
         sections
     } else {
         Vec::new()
@@ -192,9 +163,8 @@ impl Normal<'_> {
     }
 
     fn deviations(&self) -> Vec<f64> {
-        let variances = self.matrix().map_or(self.covariance.view(), |matrix| {
-            matrix.into_diag().into_dyn()
-        });
+        let variances =
+            self.matrix().map_or(self.covariance.view(), |matrix| matrix.into_diag().into_dyn());
         variances.iter().map(|variance| variance.sqrt()).collect()
     }
 }
@@ -205,16 +175,12 @@ fn normals(normals: &[Normal<'_>], columns: &[String]) -> Vec<String> {
         quantities(
             "means",
             columns,
-            normals
-                .iter()
-                .map(|normal| (&normal.name, normal.mean.to_vec())),
+            normals.iter().map(|normal| (&normal.name, normal.mean.to_vec())),
         ),
         quantities(
             "std. dev.",
             columns,
-            normals
-                .iter()
-                .map(|normal| (&normal.name, normal.deviations())),
+            normals.iter().map(|normal| (&normal.name, normal.deviations())),
         ),
     ];
     if (2..=MAX_COLUMNS).contains(&columns.len()) && normals[0].matrix().is_some() {

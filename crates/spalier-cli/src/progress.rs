@@ -14,9 +14,7 @@ impl Activity {
             return Self(ProgressBar::hidden());
         }
         let bar = ProgressBar::no_length().with_style(style("{spinner} {msg} {elapsed}"));
-        let bar = bar
-            .with_message(doing)
-            .with_finish(ProgressFinish::AndClear);
+        let bar = bar.with_message(doing).with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(100));
         Self(bar)
     }
@@ -32,20 +30,14 @@ impl Activity {
         }
         if self.0.length().is_none() && progress.starts > 1 {
             self.0.set_length(progress.starts as u64);
-            self.0.set_style(style(
-                "{spinner} [{bar:16}] start {pos}/{len}, {msg} {elapsed}",
-            ));
+            self.0.set_style(style("{spinner} [{bar:16}] start {pos}/{len}, {msg} {elapsed}"));
         }
-        self.0
-            .set_position(self.0.position().max(progress.start as u64 + 1));
+        self.0.set_position(self.0.position().max(progress.start as u64 + 1));
         let (iteration, value) = (progress.iteration, progress.log_likelihood);
-        self.0
-            .set_message(format!("iteration {iteration}, log-likelihood {value:.2}"));
+        self.0.set_message(format!("iteration {iteration}, log-likelihood {value:.2}"));
     }
 }
 
 fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template)
-        .expect("the templates are valid")
-        .progress_chars("=> ")
+    ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("=> ")
 }

@@ -64,11 +64,7 @@ fn for_data(error: &DataError) -> Option<String> {
         DataError::DuplicateColumn(_) => "give the column's position instead, counted from 1",
         DataError::WhichColumns { candidates } => {
             let last = candidates.last()?;
-            let example = if last.contains(' ') {
-                format!("{last:?}")
-            } else {
-                last.clone()
-            };
+            let example = if last.contains(' ') { format!("{last:?}") } else { last.clone() };
             let text = if last.parse::<usize>().is_ok() {
                 "; for one sequence per line, pass --format text"
             } else {

@@ -19,23 +19,15 @@ pub(crate) struct Alphabet {
 impl Alphabet {
     /// Returns `None` unless the symbols are single characters, with a letter among them.
     pub fn new(symbols: Vec<String>) -> Option<Self> {
-        let as_letter = |symbol: &String| {
-            <[u8; 1]>::try_from(symbol.as_bytes())
-                .ok()
-                .map(|[letter]| letter)
-        };
+        let as_letter =
+            |symbol: &String| <[u8; 1]>::try_from(symbol.as_bytes()).ok().map(|[letter]| letter);
         let letters: Vec<u8> = symbols.iter().map(as_letter).collect::<Option<_>>()?;
         if !letters.iter().any(u8::is_ascii_alphabetic) {
             return None;
         }
-        let is_nucleic = letters
-            .iter()
-            .all(|&letter| is_base(letter) || is_in(UNCERTAIN_BASES, letter));
-        let uncertain = if is_nucleic {
-            UNCERTAIN_BASES
-        } else {
-            UNCERTAIN_AMINO_ACIDS
-        };
+        let is_nucleic =
+            letters.iter().all(|&letter| is_base(letter) || is_in(UNCERTAIN_BASES, letter));
+        let uncertain = if is_nucleic { UNCERTAIN_BASES } else { UNCERTAIN_AMINO_ACIDS };
 
         // Later rules override earlier ones, so a model may tell a from A, or have N as a symbol.
         let mut codes = [UNKNOWN; 256];
@@ -43,9 +35,7 @@ impl Alphabet {
             codes[usize::from(letter.to_ascii_uppercase())] = code;
             codes[usize::from(letter.to_ascii_lowercase())] = code;
         };
-        uncertain
-            .bytes()
-            .for_each(|letter| set_both_cases(letter, MISSING));
+        uncertain.bytes().for_each(|letter| set_both_cases(letter, MISSING));
         let indexed = || letters.iter().copied().zip(0..);
         for (_, code) in indexed().filter(|&(letter, _)| is_nucleic && is_in("TU", letter)) {
             "TU".bytes().for_each(|letter| set_both_cases(letter, code));
@@ -59,17 +49,10 @@ impl Alphabet {
     pub fn infer(letters: &[u8]) -> Self {
         const SAMPLE: usize = 100_000;
         let sample = letters.iter().step_by(letters.len() / SAMPLE + 1);
-        let residues = sample
-            .clone()
-            .filter(|&&letter| is_in("EFILPQ", letter))
-            .count();
+        let residues = sample.clone().filter(|&&letter| is_in("EFILPQ", letter)).count();
         let bases = sample.filter(|&&letter| is_base(letter)).count();
         // These six make up a third of a protein; in DNA they are mistakes, to be reported.
-        let alphabet = if residues * 5 > bases {
-            AMINO_ACIDS
-        } else {
-            BASES
-        };
+        let alphabet = if residues * 5 > bases { AMINO_ACIDS } else { BASES };
         Self::new(alphabet.chars().map(String::from).collect()).expect("both alphabets are letters")
     }
 

@@ -23,16 +23,9 @@ struct Segment {
 impl<'a> BedWriter<'a> {
     /// Takes the names of the states from `model` and those of the records from `dataset`.
     pub fn new(model: &'a Hmm, dataset: &'a Dataset) -> Self {
-        let state_names = model
-            .state_names()
-            .iter()
-            .map(|name| name.replace(char::is_whitespace, "_"))
-            .collect();
-        Self {
-            model,
-            dataset,
-            state_names,
-        }
+        let state_names =
+            model.state_names().iter().map(|name| name.replace(char::is_whitespace, "_")).collect();
+        Self { model, dataset, state_names }
     }
 
     /// Writes record, start, end and state for each segment of `path`.
@@ -63,35 +56,20 @@ impl<'a> BedWriter<'a> {
             Ok(())
         };
         let computed =
-            self.model
-                .for_each_posterior_block(&self.dataset.sequences, |_, rows: &[f64]| {
-                    written = rows
-                        .chunks_exact(self.state_names.len())
-                        .try_for_each(&mut add_row);
-                    if written.is_ok() {
-                        ControlFlow::Continue(())
-                    } else {
-                        ControlFlow::Break(())
-                    }
-                });
+            self.model.for_each_posterior_block(&self.dataset.sequences, |_, rows: &[f64]| {
+                written = rows.chunks_exact(self.state_names.len()).try_for_each(&mut add_row);
+                if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
         written.and(computed.map_err(|error| self.dataset.explain(error)))
     }
 
     fn segments<T: Copy + Eq + Into<u32>>(&self, path: &[T]) -> impl Iterator<Item = Segment> {
-        self.dataset
-            .sequences
-            .ranges()
-            .enumerate()
-            .flat_map(move |(record, steps)| {
-                path[steps].chunk_by(T::eq).scan(0, move |end, run| {
-                    let start = std::mem::replace(end, *end + run.len());
-                    Some(Segment {
-                        record,
-                        positions: start..*end,
-                        state: run[0].into() as usize,
-                    })
-                })
+        self.dataset.sequences.ranges().enumerate().flat_map(move |(record, steps)| {
+            path[steps].chunk_by(T::eq).scan(0, move |end, run| {
+                let start = std::mem::replace(end, *end + run.len());
+                Some(Segment { record, positions: start..*end, state: run[0].into() as usize })
             })
+        })
     }
 
     fn write_fields(&self, output: &mut Output, segment: &Segment) -> Result<()> {

@@ -26,37 +26,23 @@ pub fn read_fasta(
         let lines = records.read(&mut input)?;
         origin.push(input.name(), lines);
     }
-    let Records {
-        mut letters,
-        mut lengths,
-    } = records;
+    let Records { mut letters, mut lengths } = records;
     lengths.retain(|&(_, length)| length > 0);
     if lengths.is_empty() {
         return Err(origin.place(None).error(DataError::NoData));
     }
 
-    let alphabet = of_model
-        .flatten()
-        .unwrap_or_else(|| Alphabet::infer(&letters));
+    let alphabet = of_model.flatten().unwrap_or_else(|| Alphabet::infer(&letters));
     alphabet.encode(&mut letters).map_err(|(row, letter)| {
         let (symbol, known) = (letter.escape_ascii().to_string(), alphabet.symbols.clone());
-        origin
-            .place(Some(row))
-            .error(DataError::UnknownSymbol { row, symbol, known })
+        origin.place(Some(row)).error(DataError::UnknownSymbol { row, symbol, known })
     })?;
     let grouping = Grouping::from_named(lengths);
     let sequences = Sequences::symbols(letters)
         .and_then(|sequences| sequences.with_lengths(grouping.lengths().iter().copied()))
         .map_err(|error| origin.place(None).error(error))?;
     let (family, symbols) = (FamilyName::Categorical, alphabet.symbols);
-    Ok(Dataset {
-        sequences,
-        family,
-        symbols,
-        columns: None,
-        grouping,
-        origin,
-    })
+    Ok(Dataset { sequences, family, symbols, columns: None, grouping, origin })
 }
 
 /// The letters of all records end to end, and each record's name and length.
@@ -114,14 +100,10 @@ impl Records {
         }
         let before = self.letters.len();
         // A fold has no early exit, so it is vectorised.
-        if piece
-            .iter()
-            .fold(true, |solid, &byte| solid & (byte > b' '))
-        {
+        if piece.iter().fold(true, |solid, &byte| solid & (byte > b' ')) {
             self.letters.extend_from_slice(piece);
         } else {
-            self.letters
-                .extend(piece.iter().filter(|byte| !byte.is_ascii_whitespace()));
+            self.letters.extend(piece.iter().filter(|byte| !byte.is_ascii_whitespace()));
         }
         line.letters += self.letters.len() - before;
     }
@@ -129,19 +111,14 @@ impl Records {
     fn end_line(&mut self, line: &mut Line, earlier_records: usize) -> Result<(), Problem> {
         if let [b'>', header @ ..] = line.text.trim_ascii() {
             let header = String::from_utf8_lossy(header);
-            let name = header
-                .split_whitespace()
-                .next()
-                .ok_or(Problem::NoRecordName)?;
+            let name = header.split_whitespace().next().ok_or(Problem::NoRecordName)?;
             if name.contains(char::REPLACEMENT_CHARACTER) {
                 return Err(Problem::NotUtf8);
             }
             self.lengths.push((name.to_owned(), 0));
         } else if line.letters > 0 {
-            self.lengths[earlier_records..]
-                .last_mut()
-                .ok_or(Problem::NoRecordName)?
-                .1 += line.letters;
+            self.lengths[earlier_records..].last_mut().ok_or(Problem::NoRecordName)?.1 +=
+                line.letters;
         }
         line.text.clear();
         line.letters = 0;

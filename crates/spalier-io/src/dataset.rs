@@ -38,27 +38,15 @@ impl Dataset {
                 return Err(origin.place(Some(text.first_row(code))).error(problem));
             }
         }
-        let columns::Encoded {
-            sequences,
-            family,
-            symbols,
-        } = columns::encode(columns, &grouping, options.target)
-            .map_err(|error| origin.place(error.row()).error(error))?;
-        Ok(Self {
-            sequences,
-            family,
-            symbols,
-            columns: names,
-            grouping,
-            origin,
-        })
+        let columns::Encoded { sequences, family, symbols } =
+            columns::encode(columns, &grouping, options.target)
+                .map_err(|error| origin.place(error.row()).error(error))?;
+        Ok(Self { sequences, family, symbols, columns: names, grouping, origin })
     }
 
     /// The file and line of a step, counted from 0 within its sequence.
     pub fn place(&self, sequence: usize, step: usize) -> Place {
-        let row = self
-            .grouping
-            .row(self.sequences.range(sequence).start + step);
+        let row = self.grouping.row(self.sequences.range(sequence).start + step);
         self.origin.place(Some(row))
     }
 
@@ -66,25 +54,14 @@ impl Dataset {
     /// Steps are counted from 1 in the result.
     pub fn explain(&self, error: spalier::Error) -> Error {
         match error {
-            spalier::Error::Observation {
-                sequence,
-                step,
-                column,
-                problem,
-            } => {
-                let column = self
-                    .columns
-                    .as_ref()
-                    .and_then(|names| names.get(column).cloned());
-                self.place(sequence, step)
-                    .error(Problem::Observation { column, problem })
+            spalier::Error::Observation { sequence, step, column, problem } => {
+                let column = self.columns.as_ref().and_then(|names| names.get(column).cloned());
+                self.place(sequence, step).error(Problem::Observation { column, problem })
             }
             spalier::Error::Impossible { sequence, step } => {
                 let name = self.grouping.name(sequence).into_owned();
-                self.place(sequence, step).error(Problem::Impossible {
-                    sequence: name,
-                    step: step + 1,
-                })
+                self.place(sequence, step)
+                    .error(Problem::Impossible { sequence: name, step: step + 1 })
             }
             other => self.origin.place(None).error(other),
         }

@@ -19,26 +19,17 @@ pub struct Place {
 impl Place {
     /// A whole file.
     pub fn file(file: &str) -> Self {
-        Self {
-            file: file.to_owned(),
-            line: None,
-        }
+        Self { file: file.to_owned(), line: None }
     }
 
     /// One line of a file.
     pub fn line(file: &str, line: u64) -> Self {
-        Self {
-            file: file.to_owned(),
-            line: Some(line),
-        }
+        Self { file: file.to_owned(), line: Some(line) }
     }
 
     /// Reports `problem` at this place.
     pub fn error(self, problem: impl Into<Problem>) -> Error {
-        Error {
-            place: self,
-            problem: Box::new(problem.into()),
-        }
+        Error { place: self, problem: Box::new(problem.into()) }
     }
 }
 
@@ -69,10 +60,7 @@ pub enum Problem {
     #[error("the {compression} data ends too early: the file is truncated")]
     Truncated { compression: &'static str },
     #[error("the {compression} data is damaged: {cause}")]
-    Damaged {
-        compression: &'static str,
-        cause: io::Error,
-    },
+    Damaged { compression: &'static str, cause: io::Error },
     #[error("this is {0}, which spalier cannot read")]
     Unreadable(&'static str),
     #[error("spalier cannot write .{0} files")]
@@ -110,10 +98,7 @@ pub enum Problem {
     #[error("FASTA needs a categorical model whose symbols are single letters")]
     NotALetterModel,
     #[error("{}{problem}", column.as_ref().map_or(String::new(), |name| format!("column {name:?}: ")))]
-    Observation {
-        column: Option<String>,
-        problem: String,
-    },
+    Observation { column: Option<String>, problem: String },
     #[error("sequence {sequence:?} is impossible under the model: no path reaches step {step}")]
     Impossible { sequence: String, step: usize },
     #[error(transparent)]

@@ -55,24 +55,13 @@ impl Input {
             .take(10)
             .read_to_end(&mut magic)
             .map_err(|error| Place::file(&name).error(error))?;
-        if let Some((_, kind)) = UNREADABLE
-            .iter()
-            .find(|(start, _)| magic.starts_with(start))
-        {
+        if let Some((_, kind)) = UNREADABLE.iter().find(|(start, _)| magic.starts_with(start)) {
             return Err(Place::file(&name).error(Problem::Unreadable(kind)));
         }
         let (compression, bytes) = decompress(magic, raw);
-        let text = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(bytes);
-        let mut input = Self {
-            name,
-            compression,
-            head: Cursor::default(),
-            rest: Box::new(text),
-            path,
-        };
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        let mut input =
+            Self { name, compression, head: Cursor::default(), rest: Box::new(text), path };
         let mut head = Vec::new();
         input.read_more(&mut head, HEAD_BYTES)?;
         if memchr::memchr(0, &head).is_some() {
@@ -131,11 +120,7 @@ impl Input {
             let line = memchr::memchr_iter(b'\n', valid).count() as u64 + 1;
             Place::line(&self.name, line).error(Problem::NotUtf8)
         })?;
-        Ok(if text.contains('\r') {
-            text.replace("\r\n", "\n").replace('\r', "\n")
-        } else {
-            text
-        })
+        Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
     }
 
     /// Makes the text available for several passes, which for a pipe means keeping it in memory.
@@ -158,14 +143,10 @@ impl Input {
 fn decompress(magic: Vec<u8>, rest: Reader) -> (Option<&'static str>, Reader) {
     let bytes = BufReader::with_capacity(1 << 16, Cursor::new(magic.clone()).chain(rest));
     match magic[..] {
-        [0x1f, 0x8b, ..] => (
-            Some("gzip"),
-            Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
-        ),
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => (
-            Some("bzip2"),
-            Box::new(bzip2::bufread::MultiBzDecoder::new(bytes)),
-        ),
+        [0x1f, 0x8b, ..] => (Some("gzip"), Box::new(flate2::bufread::MultiGzDecoder::new(bytes))),
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => {
+            (Some("bzip2"), Box::new(bzip2::bufread::MultiBzDecoder::new(bytes)))
+        }
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
             (Some("xz"), Box::new(lzma_rust2::XzReader::new(bytes, true)))
         }

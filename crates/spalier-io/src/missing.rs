@@ -6,9 +6,7 @@ use crate::columns::{Target, Text, parse_number};
 const WORDS: [&str; 8] = ["NA", "N/A", "#N/A", "#NV", "<NA>", "NaN", "null", "\\N"];
 
 /// Marks that mean a gap among numbers, but are ordinary among symbols.
-const MARKS: [&str; 10] = [
-    "None", "missing", "n.a.", "nil", "-", "--", "–", "—", ".", "?",
-];
+const MARKS: [&str; 10] = ["None", "missing", "n.a.", "nil", "-", "--", "–", "—", ".", "?"];
 
 /// The spellings of a missing value: the usual ones, and those that the user declared.
 #[derive(Clone, Debug, Default)]
@@ -22,20 +20,12 @@ impl Missing {
     /// Declares spellings. Declaring any, even the empty one, also settles that `NA` and its like
     /// are symbols unless listed. Declaring the empty one makes an empty row a missing step.
     pub fn declared(spellings: Vec<String>) -> Self {
-        let sentinels = spellings
-            .iter()
-            .filter_map(|text| parse_number(text))
-            .collect();
-        Self {
-            declared: spellings,
-            sentinels,
-        }
+        let sentinels = spellings.iter().filter_map(|text| parse_number(text)).collect();
+        Self { declared: spellings, sentinels }
     }
 
     pub(crate) fn is_declared(&self, cell: &[u8]) -> bool {
-        self.declared
-            .iter()
-            .any(|spelling| spelling.as_bytes() == cell)
+        self.declared.iter().any(|spelling| spelling.as_bytes() == cell)
     }
 
     pub(crate) fn is_sentinel(&self, number: f64) -> bool {
@@ -79,7 +69,5 @@ impl Missing {
 }
 
 fn is_one_of(spellings: &[&str], cell: &[u8]) -> bool {
-    spellings
-        .iter()
-        .any(|spelling| spelling.as_bytes().eq_ignore_ascii_case(cell))
+    spellings.iter().any(|spelling| spelling.as_bytes().eq_ignore_ascii_case(cell))
 }

@@ -16,11 +16,7 @@ pub fn load_model(path: &Path) -> Result<Hmm> {
         _ => input.head().trim_ascii_start().starts_with(b"{"),
     };
     let text = input.read_string()?;
-    let model = if is_json {
-        Hmm::from_json(&text)
-    } else {
-        Hmm::from_toml(&text)
-    };
+    let model = if is_json { Hmm::from_json(&text) } else { Hmm::from_toml(&text) };
     model.map_err(|error| locate(input.name(), &error).unwrap_or_else(|| input.error(error)))
 }
 
@@ -34,15 +30,8 @@ fn locate(file: &str, error: &spalier::Error) -> Option<Error> {
 /// Writes a model atomically: as TOML if the name ends in `.toml`, and otherwise as JSON.
 pub fn save_model(model: &Hmm, path: &Path) -> Result<()> {
     let name = path.display().to_string();
-    let is_toml = name
-        .to_lowercase()
-        .trim_end_matches(".gz")
-        .ends_with(".toml");
-    let text = if is_toml {
-        model.to_toml()
-    } else {
-        model.to_json()
-    };
+    let is_toml = name.to_lowercase().trim_end_matches(".gz").ends_with(".toml");
+    let text = if is_toml { model.to_toml() } else { model.to_json() };
     let text = text.map_err(|error| Place::file(&name).error(error))?;
     let mut output = Output::create(path)?;
     output.write(text.trim_end())?;

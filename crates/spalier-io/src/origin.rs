@@ -25,16 +25,9 @@ impl LineMap {
         if items == 0 {
             return;
         }
-        let same_width = self
-            .runs
-            .last()
-            .is_some_and(|run| run.items_per_line == items);
+        let same_width = self.runs.last().is_some_and(|run| run.items_per_line == items);
         if !same_width || line != self.next_line {
-            self.runs.push(Run {
-                first_item: self.items,
-                first_line: line,
-                items_per_line: items,
-            });
+            self.runs.push(Run { first_item: self.items, first_line: line, items_per_line: items });
         }
         self.items += items;
         self.next_line = line + 1;
@@ -87,18 +80,12 @@ impl Origin {
         let place_of = |row| {
             let index = self.ends.partition_point(|&end| end <= row);
             let (file, lines) = self.files.get(index)?;
-            Some(Place::line(
-                file,
-                lines.line(row + lines.items - self.ends[index])?,
-            ))
+            Some(Place::line(file, lines.line(row + lines.items - self.ends[index])?))
         };
-        row.and_then(place_of)
-            .unwrap_or_else(|| match &self.files[..] {
-                [] => Place::file("the input"),
-                [(file, _)] => Place::file(file),
-                [(file, _), others @ ..] => {
-                    Place::file(&format!("{file} and {} more", others.len()))
-                }
-            })
+        row.and_then(place_of).unwrap_or_else(|| match &self.files[..] {
+            [] => Place::file("the input"),
+            [(file, _)] => Place::file(file),
+            [(file, _), others @ ..] => Place::file(&format!("{file} and {} more", others.len())),
+        })
     }
 }

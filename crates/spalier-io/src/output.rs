@@ -38,11 +38,7 @@ impl Output {
             return Ok(Self::stdout());
         }
         let name = path.display().to_string();
-        let extension = path
-            .extension()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase();
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         if ["bz2", "xz", "zst", "zip", "xlsx", "parquet"].contains(&extension.as_str()) {
             return Err(Place::file(&name).error(Problem::Unwritable(extension)));
         }
@@ -62,19 +58,11 @@ impl Output {
     /// Fails now if `path` could not be written later, after a long computation.
     pub fn check(path: &Path) -> Result<()> {
         // Opening and closing a pipe would tell its reader that the data has ended.
-        if is_stream(path) {
-            Ok(())
-        } else {
-            Self::create(path).map(drop)
-        }
+        if is_stream(path) { Ok(()) } else { Self::create(path).map(drop) }
     }
 
     fn new(name: String, sink: Sink, replacement: Option<(TempPath, PathBuf)>) -> Self {
-        Self {
-            name,
-            writer: BufWriter::with_capacity(1 << 16, sink),
-            replacement,
-        }
+        Self { name, writer: BufWriter::with_capacity(1 << 16, sink), replacement }
     }
 
     /// Writes all of `bytes`.
@@ -109,15 +97,9 @@ impl Output {
 
 /// Whether `path` stands for a file that is already open, such as `/dev/stderr` or `/dev/fd/3`.
 pub(crate) fn names_a_descriptor(path: &Path) -> bool {
-    [
-        "/dev/stdin",
-        "/dev/stdout",
-        "/dev/stderr",
-        "/dev/fd",
-        "/proc",
-    ]
-    .iter()
-    .any(|p| path.starts_with(p))
+    ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+        .iter()
+        .any(|p| path.starts_with(p))
 }
 
 fn is_stream(path: &Path) -> bool {
@@ -133,19 +115,14 @@ fn open(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
     }
     let (target, permissions) = match existing {
         // A symbolic link stays a link: the file that it points to is replaced.
-        Ok(file) => (
-            fs::canonicalize(path)?,
-            Some(file.metadata()?.permissions()),
-        ),
+        Ok(file) => (fs::canonicalize(path)?, Some(file.metadata()?.permissions())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => (std::path::absolute(path)?, None),
         Err(error) => return Err(error),
     };
     // Created like any other file, so that the umask decides its permissions.
     let (file, temporary) = tempfile::Builder::new()
         .prefix(".spalier-")
-        .make_in(target.parent().unwrap_or(&target), |path| {
-            File::create_new(path)
-        })?
+        .make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))?
         .into_parts();
     if let Some(permissions) = permissions {
         file.set_permissions(permissions)?;

@@ -28,37 +28,22 @@ pub(crate) fn in_order<Job: Send, Done: Send>(
         let spawn = || {
             let (submit, queue) = sync_channel(JOBS_PER_THREAD);
             let (deliver, results) = sync_channel(JOBS_PER_THREAD);
-            scope.spawn(move || {
-                queue
-                    .iter()
-                    .try_for_each(|job| deliver.send(convert(job)).ok())
-            });
+            scope.spawn(move || queue.iter().try_for_each(|job| deliver.send(convert(job)).ok()));
             (submit, results)
         };
         let (mut jobs, mut submitted, mut consumed) = (jobs.fuse(), 0, 0);
         loop {
-            for job in jobs
-                .by_ref()
-                .take(consumed + threads * JOBS_PER_THREAD - submitted)
-            {
+            for job in jobs.by_ref().take(consumed + threads * JOBS_PER_THREAD - submitted) {
                 if workers.len() < threads {
                     workers.push(spawn());
                 }
-                workers[submitted % threads]
-                    .0
-                    .send(job)
-                    .expect("workers outlive their queue");
+                workers[submitted % threads].0.send(job).expect("workers outlive their queue");
                 submitted += 1;
             }
             if consumed == submitted {
                 return Ok(());
             }
-            consume(
-                workers[consumed % threads]
-                    .1
-                    .recv()
-                    .expect("every job has a result"),
-            )?;
+            consume(workers[consumed % threads].1.recv().expect("every job has a result"))?;
             consumed += 1;
         }
     })

@@ -38,13 +38,7 @@ pub fn read_text(
         origin.push(&name, lines);
     }
     let columns = vec![Column::text("", text)];
-    Dataset::from_columns(
-        columns,
-        None,
-        Grouping::from_lengths(lengths),
-        origin,
-        options,
-    )
+    Dataset::from_columns(columns, None, Grouping::from_lengths(lengths), origin, options)
 }
 
 /// A model's symbols settle whether each character is one; otherwise the absence of spaces does.
@@ -71,10 +65,7 @@ pub fn write_lines(
     names: &[String],
     index: impl Fn(usize) -> usize,
 ) -> Result<()> {
-    let words: Vec<_> = names
-        .iter()
-        .map(|name| name.replace(char::is_whitespace, "_"))
-        .collect();
+    let words: Vec<_> = names.iter().map(|name| name.replace(char::is_whitespace, "_")).collect();
     for range in ranges {
         for step in range.clone() {
             output.write(&words[index(step)])?;

@@ -12,7 +12,9 @@ pub enum Symbols<'a> {
     U8(Cow<'a, [u8]>),
     /// `u32::MAX` is a missing symbol.
     U32(Cow<'a, [u32]>),
-    /// As NumPy holds them. No value means missing, so that a stray −1 is an error.
+    /// As NumPy may hold them. No value means missing, so that a stray −1 is an error.
+    I32(Cow<'a, [i32]>),
+    /// Likewise.
     I64(Cow<'a, [i64]>),
 }
 
@@ -56,6 +58,7 @@ macro_rules! symbol_type {
 }
 symbol_type!(U8, u8, Some(u8::MAX));
 symbol_type!(U32, u32, Some(u32::MAX));
+symbol_type!(I32, i32, None);
 symbol_type!(I64, i64, None);
 
 /// Evaluates `$body` with `$codes` bound to the symbols, whichever type they have.
@@ -64,6 +67,7 @@ macro_rules! with_codes {
         match $symbols {
             $crate::Symbols::U8($codes) => $body,
             $crate::Symbols::U32($codes) => $body,
+            $crate::Symbols::I32($codes) => $body,
             $crate::Symbols::I64($codes) => $body,
         }
     };

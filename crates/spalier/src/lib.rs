@@ -37,8 +37,8 @@ mod train;
 pub use chain::Chain;
 pub use data::{Sequences, Symbols, Values};
 pub use emission::{
-    Block, Categorical, Columns, Covariance, Emission, Gaussian, GaussianMixture, Multinomial,
-    Poisson,
+    Block, Categorical, Columns, Covariance, Emission, Gaussian, GaussianMixture, LogDensities,
+    Multinomial, Poisson,
 };
 pub use engine::StateIndex;
 pub use error::{Error, Result, StateName};

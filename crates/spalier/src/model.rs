@@ -113,6 +113,13 @@ impl Hmm {
         let mut row = vec![0.0; data.width()];
         for (step, at) in data.range(sequence).enumerate() {
             data.read_row(at, &mut row);
+            if let Some(column) = row.iter().position(|value| value.is_nan())
+                && !self.emission().allows_partial_steps()
+                && !row.iter().all(|value| value.is_nan())
+            {
+                let problem = "the value is NaN, but only a whole step can be missing".to_owned();
+                return Err(Error::Observation { sequence, step, column, problem });
+            }
             for (column, &value) in row.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
                 if let Err(problem) = self.emission().check(column, value) {
                     return Err(Error::Observation { sequence, step, column, problem });

@@ -68,33 +68,21 @@ fn decode<T: State>(model: &Hmm, arguments: &Arguments, json: bool) -> Result {
     let mut path = vec![T::default(); data.steps()];
     let log_probs = match arguments.method {
         Method::Viterbi => model.viterbi_into(data, &mut path),
-        Method::Posterior => model
-            .posterior_path_into(data, &mut path)
-            .and_then(|()| match json {
-                true => model.path_log_probs(data, &path),
-                false => Ok(Vec::new()),
-            }),
+        Method::Posterior => model.posterior_path_into(data, &mut path).and_then(|()| match json {
+            true => model.path_log_probs(data, &path),
+            false => Ok(Vec::new()),
+        }),
     };
     let log_probs = log_probs.map_err(explain)?;
-    let has_file = arguments
-        .output
-        .as_deref()
-        .is_some_and(|path| !Output::is_stdout(path));
+    let has_file = arguments.output.as_deref().is_some_and(|path| !Output::is_stdout(path));
     let is_json_only = json && !has_file;
     let needs_posteriors =
         arguments.probabilities && (is_json_only || !matches!(source, Source::Fasta));
-    let posteriors = needs_posteriors
-        .then(|| model.posteriors(data))
-        .transpose()
-        .map_err(explain)?;
+    let posteriors =
+        needs_posteriors.then(|| model.posteriors(data)).transpose().map_err(explain)?;
     drop(activity);
 
-    let decoded = Decoded {
-        model,
-        dataset: &dataset,
-        path,
-        posteriors,
-    };
+    let decoded = Decoded { model, dataset: &dataset, path, posteriors };
     if !is_json_only {
         let mut output = open_output(arguments.output.as_deref())?;
         match source {
@@ -107,11 +95,7 @@ fn decode<T: State>(model: &Hmm, arguments: &Arguments, json: bool) -> Result {
         }
         output.finish()?;
     }
-    if json {
-        print(decoded.summary(&log_probs, is_json_only))
-    } else {
-        Ok(())
-    }
+    if json { print(decoded.summary(&log_probs, is_json_only)) } else { Ok(()) }
 }
 
 struct Decoded<'a, T> {
@@ -130,30 +114,20 @@ impl<T: State> Decoded<'_, T> {
         let mut names = vec![Table::STATE.to_owned()];
         if self.posteriors.is_some() {
             let states = self.model.state_names();
-            names.extend(
-                states
-                    .iter()
-                    .map(|state| format!("{}{state}", Table::PROBABILITY_PREFIX)),
-            );
+            names
+                .extend(states.iter().map(|state| format!("{}{state}", Table::PROBABILITY_PREFIX)));
         }
         names
     }
 
     /// Returns a function that adds a step's state and probabilities to a row.
     fn cells(&self, dialect: Dialect) -> impl Fn(usize, &mut RowWriter) + Sync {
-        let states: Vec<_> = self
-            .model
-            .state_names()
-            .iter()
-            .map(|name| dialect.escape(name))
-            .collect();
+        let states: Vec<_> =
+            self.model.state_names().iter().map(|name| dialect.escape(name)).collect();
         move |step, row| {
             row.escaped(&states[self.state(step)]);
             if let Some(posteriors) = &self.posteriors {
-                posteriors
-                    .row(step)
-                    .iter()
-                    .for_each(|&probability| row.number(probability));
+                posteriors.row(step).iter().for_each(|&probability| row.number(probability));
             }
         }
     }
@@ -161,17 +135,12 @@ impl<T: State> Decoded<'_, T> {
     fn write_tables(&self, output: &mut Output, tables: &[Table]) -> Result {
         let (taken, mut names) = (tables[0].names().unwrap_or_default(), self.column_names());
         while names.iter().any(|name| taken.contains(name)) {
-            names
-                .iter_mut()
-                .for_each(|name| name.insert_str(0, "decoded_"));
+            names.iter_mut().for_each(|name| name.insert_str(0, "decoded_"));
         }
         if names[0] != Table::STATE {
             tell(
                 "note",
-                &format!(
-                    "to keep names distinct, the states are in the column {:?}",
-                    names[0]
-                ),
+                &format!("to keep names distinct, the states are in the column {:?}", names[0]),
             );
         }
         let cells = self.cells(tables[0].dialect());
@@ -185,28 +154,19 @@ impl<T: State> Decoded<'_, T> {
         let data = &self.dataset.sequences;
         if self.posteriors.is_none() {
             let states = self.model.state_names();
-            return Ok(spalier_io::write_lines(
-                output,
-                data.ranges(),
-                &states,
-                |step| self.state(step),
-            )?);
+            return Ok(spalier_io::write_lines(output, data.ranges(), &states, |step| {
+                self.state(step)
+            })?);
         }
         let mut names = vec![Table::SEQUENCE.to_owned(), "step".to_owned()];
         names.extend(self.column_names());
         let cells = self.cells(Dialect::CSV);
-        Ok(spalier_io::write_rows(
-            output,
-            Dialect::CSV,
-            &names,
-            data.steps(),
-            |step, row| {
-                let (sequence, offset) = data.locate(step);
-                row.whole(sequence as u64 + 1);
-                row.whole(offset as u64 + 1);
-                cells(step, row);
-            },
-        )?)
+        Ok(spalier_io::write_rows(output, Dialect::CSV, &names, data.steps(), |step, row| {
+            let (sequence, offset) = data.locate(step);
+            row.whole(sequence as u64 + 1);
+            row.whole(offset as u64 + 1);
+            cells(step, row);
+        })?)
     }
 
     fn summary(&self, log_probs: &[f64], with_steps: bool) -> serde_json::Value {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use spalier::{Covariance, Fit, Frozen, Hmm, Priors, Training};
-use spalier_io::columns::{FamilyName, Target};
+use spalier_io::columns::{Contradiction, FamilyName, ModelRequest, Target};
 use spalier_io::{Dataset, Output};
 
 use super::{model_json, print};
@@ -16,8 +16,6 @@ use crate::failure::{Failure, Result, tell};
 use crate::grid::{Grid, counted, logarithm};
 use crate::model_view;
 use crate::progress::Activity;
-
-const DEFAULT_COMPONENTS: usize = 2;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -51,12 +49,7 @@ pub struct Arguments {
     seed: u64,
 
     /// The number of starts [default: follows from the size of the problem]
-    #[arg(
-        long,
-        value_name = "N",
-        conflicts_with = "init",
-        help_heading = "Training"
-    )]
+    #[arg(long, value_name = "N", conflicts_with = "init", help_heading = "Training")]
     starts: Option<NonZeroUsize>,
 
     /// The most iterations in one run
@@ -73,12 +66,7 @@ pub struct Arguments {
 
     /// Keep these as they start: start, transitions, emission, probs, rates, weights, means,
     /// covariances
-    #[arg(
-        long,
-        value_delimiter = ',',
-        value_name = "A,B",
-        help_heading = "Training"
-    )]
+    #[arg(long, value_delimiter = ',', value_name = "A,B", help_heading = "Training")]
     freeze: Vec<String>,
 
     #[command(flatten)]
@@ -95,11 +83,7 @@ fn not_negative(text: &str) -> std::result::Result<f64, &'static str> {
 pub fn run(arguments: &Arguments, json: bool) -> Result {
     let frozen = Frozen::from_names(&arguments.freeze)?;
     check_output(arguments.output.as_deref(), &arguments.data.paths)?;
-    let initial = arguments
-        .init
-        .as_deref()
-        .map(spalier_io::load_model)
-        .transpose()?;
+    let initial = arguments.init.as_deref().map(spalier_io::load_model).transpose()?;
     let activity = Activity::new("reading");
     let (dataset, _) = arguments.data.read(arguments.target(initial.as_ref())?)?;
     let training = match &initial {
@@ -120,19 +104,12 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
         .map_err(|error| dataset.explain(error))?;
     drop(activity);
 
-    if let Some(names) = dataset
-        .columns
-        .clone()
-        .filter(|names| !names.contains(&String::new()))
-    {
+    if let Some(names) = dataset.columns.clone().filter(|names| !names.contains(&String::new())) {
         fit.model = fit.model.with_columns(names)?;
     }
     if !fit.converged && arguments.tol > 0.0 {
         let iterations = counted(fit.iterations, "iteration");
-        tell(
-            "warning",
-            &format!("not converged after {iterations}; raise --max-iter to go on"),
-        );
+        tell("warning", &format!("not converged after {iterations}; raise --max-iter to go on"));
     }
     if let Some(path) = &arguments.output {
         spalier_io::save_model(&fit.model, path)?;
@@ -140,51 +117,33 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
             return Ok(());
         }
     }
-    if json {
-        print(as_json(&fit)?)
-    } else {
-        print(as_text(&fit, &dataset))
-    }
+    if json { print(as_json(&fit)?) } else { print(as_text(&fit, &dataset)) }
 }
 
 impl Arguments {
-    fn target<'a>(&self, initial: Option<&'a Hmm>) -> Result<Target<'a>> {
-        let Some(model) = initial else {
-            let mixture = self.components.map(|_| FamilyName::GaussianMixture);
-            let implied = mixture.or(self.covariance.map(|_| FamilyName::Gaussian));
-            return match (self.emission, implied) {
-                (Some(family), Some(needed))
-                    if ![needed, FamilyName::GaussianMixture].contains(&family) =>
-                {
-                    let option = if mixture.is_some() {
-                        "--components"
-                    } else {
-                        "--covariance"
-                    };
-                    let message = format!("{option} does not apply to --emission {family}");
-                    Err(Failure::usage(
-                        message,
-                        format!("leave it out, or pass --emission {needed}"),
-                    ))
-                }
-                (family, implied) => {
-                    Ok(family.or(implied).map_or(Target::Inferred, Target::Family))
-                }
-            };
-        };
-        let target = Target::Model(model);
-        if self
-            .states
-            .is_some_and(|states| states.get() != model.states())
-            || self
-                .emission
-                .is_some_and(|family| Some(family) != target.family())
-        {
-            let (states, family) = (counted(model.states(), "state"), model.emission().family());
-            let message = format!("the model of --init has {states} and {family} emissions");
-            return Err(Failure::usage(message, "leave out --states and --emission"));
+    fn request(&self) -> ModelRequest {
+        ModelRequest {
+            states: self.states.map(usize::from),
+            emission: self.emission,
+            covariance: self.covariance,
+            components: self.components.map(usize::from),
         }
-        Ok(target)
+    }
+
+    fn target<'a>(&self, initial: Option<&'a Hmm>) -> Result<Target<'a>> {
+        self.request().target(initial).map_err(|contradiction| match contradiction {
+            Contradiction::Inapplicable { option, family, needed } => Failure::usage(
+                format!("--{option} does not apply to --emission {family}"),
+                format!("leave it out, or pass --emission {needed}"),
+            ),
+            Contradiction::WithInitialModel { states, family } => Failure::usage(
+                format!(
+                    "the model of --init has {} and {family} emissions",
+                    counted(states, "state")
+                ),
+                "leave out --states and --emission",
+            ),
+        })
     }
 
     fn seeded_training<'a>(&self, dataset: &Dataset) -> Result<Training<'a>> {
@@ -198,11 +157,7 @@ impl Arguments {
                 "check --by; if each line is one step, pass --format table",
             ));
         }
-        let covariance = self.covariance.unwrap_or(Covariance::Full);
-        let components = self.components.map_or(DEFAULT_COMPONENTS, usize::from);
-        let family = dataset
-            .family
-            .with_settings(&dataset.symbols, covariance, components);
+        let family = self.request().family(dataset.family, &dataset.symbols);
         let training = Training::new(states, family).seed(self.seed);
         Ok(match self.starts {
             Some(starts) => training.starts(starts.get()),

@@ -32,7 +32,5 @@ fn model_json(model: &Hmm) -> Result<serde_json::Value> {
 }
 
 fn sequence_names(dataset: &Dataset) -> Vec<String> {
-    (0..dataset.sequences.count())
-        .map(|index| dataset.grouping.name(index).into_owned())
-        .collect()
+    (0..dataset.sequences.count()).map(|index| dataset.grouping.name(index).into_owned()).collect()
 }

@@ -44,16 +44,9 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
     check_output(path, [&arguments.model])?;
     let model = spalier_io::load_model(&arguments.model)?;
     let (length, count) = (arguments.length.get(), arguments.sequences.get());
-    if length
-        .saturating_mul(count)
-        .saturating_mul(model.emission().width())
-        > MAX_VALUES
-    {
+    if length.saturating_mul(count).saturating_mul(model.emission().width()) > MAX_VALUES {
         let message = format!("a sample can hold at most {MAX_VALUES} values");
-        return Err(Failure::usage(
-            message,
-            "draw several smaller ones, each with its own --seed",
-        ));
+        return Err(Failure::usage(message, "draw several smaller ones, each with its own --seed"));
     }
     let sample = model.sample_many(&vec![length; count], arguments.seed)?;
 
@@ -61,11 +54,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
     if !is_json_only {
         write_table(&model, &sample, path)?;
     }
-    if json {
-        print(summary(&model, &sample, is_json_only))
-    } else {
-        Ok(())
-    }
+    if json { print(summary(&model, &sample, is_json_only)) } else { Ok(()) }
 }
 
 /// Calls `visit` with the values of one step, without allocating for a narrow one.
@@ -80,24 +69,15 @@ fn with_row<R>(data: &Sequences<'_>, step: usize, visit: impl FnOnce(&[f64]) -> 
 }
 
 fn write_table(model: &Hmm, sample: &Sample, path: Option<&Path>) -> Result {
-    let is_tsv = path.is_some_and(|path| {
-        path.to_string_lossy()
-            .trim_end_matches(".gz")
-            .ends_with(".tsv")
-    });
+    let is_tsv =
+        path.is_some_and(|path| path.to_string_lossy().trim_end_matches(".gz").ends_with(".tsv"));
     let dialect = if is_tsv { Dialect::TSV } else { Dialect::CSV };
-    let escape = |names: Vec<String>| {
-        names
-            .iter()
-            .map(|name| dialect.escape(name))
-            .collect::<Vec<_>>()
-    };
+    let escape =
+        |names: Vec<String>| names.iter().map(|name| dialect.escape(name)).collect::<Vec<_>>();
     let (target, data) = (Target::Model(model), &sample.observations);
     let (states, symbols) = (escape(model.state_names()), target.symbols().map(escape));
-    let holds_counts = matches!(
-        target.family(),
-        Some(FamilyName::Poisson | FamilyName::Multinomial)
-    );
+    let holds_counts =
+        matches!(target.family(), Some(FamilyName::Poisson | FamilyName::Multinomial));
 
     let columns = column_names(model);
     let own_name = |name: &str| {
@@ -134,9 +114,8 @@ fn summary(model: &Hmm, sample: &Sample, with_steps: bool) -> serde_json::Value 
             Some(symbols) => json!(symbols[values[0] as usize]),
             None => json!(values),
         };
-        summary["observations"] = (0..data.steps())
-            .map(|step| with_row(data, step, observation))
-            .collect();
+        summary["observations"] =
+            (0..data.steps()).map(|step| with_row(data, step, observation)).collect();
         summary["states"] = json!(sample.states);
     }
     summary

@@ -27,26 +27,17 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
     let activity = Activity::new("reading");
     let (dataset, _) = arguments.data.read(Target::Model(&model))?;
     activity.now("scoring");
-    let scores = model
-        .log_likelihoods(&dataset.sequences)
-        .map_err(|error| dataset.explain(error))?;
+    let scores =
+        model.log_likelihoods(&dataset.sequences).map_err(|error| dataset.explain(error))?;
     drop(activity);
 
     let total: f64 = scores.iter().sum();
     if !json {
-        return print(table(
-            &dataset,
-            &scores,
-            total,
-            arguments.data.paths.len() > 1,
-        ));
+        return print(table(&dataset, &scores, total, arguments.data.paths.len() > 1));
     }
     // JSON has no infinity: an impossible sequence's score is null, and its name is listed.
     let names = sequence_names(&dataset);
-    let impossible = names
-        .iter()
-        .zip(&scores)
-        .filter(|(_, score)| score.is_infinite());
+    let impossible = names.iter().zip(&scores).filter(|(_, score)| score.is_infinite());
     print(json!({
         "log_likelihood": total,
         "observations": dataset.sequences.observed_steps(),

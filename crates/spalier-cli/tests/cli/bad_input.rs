@@ -9,10 +9,7 @@ const POISSON: &str =
 
 /// Runs `decode` and `fit --init` on `data` with `model`.
 fn assert_refused(workspace: &Workspace, model: &str, data: &str, expected: &[&str]) {
-    for command in [
-        format!("decode {model} {data}"),
-        format!("fit {data} --init {model}"),
-    ] {
+    for command in [format!("decode {model} {data}"), format!("fit {data} --init {model}")] {
         assert_command_refused(workspace, &command, expected);
     }
 }
@@ -20,18 +17,9 @@ fn assert_refused(workspace: &Workspace, model: &str, data: &str, expected: &[&s
 fn assert_command_refused(workspace: &Workspace, command: &str, expected: &[&str]) {
     workspace.write("out", "precious");
     let outcome = workspace.run(&format!("{command} -o out"));
-    assert_eq!(
-        (outcome.code, &*outcome.stdout),
-        (1, ""),
-        "{command}: {}",
-        outcome.stderr
-    );
+    assert_eq!((outcome.code, &*outcome.stdout), (1, ""), "{command}: {}", outcome.stderr);
     for part in expected.iter().chain(&["\nhelp: "]) {
-        assert!(
-            outcome.stderr.contains(part),
-            "{command}: {part:?} is not in {}",
-            outcome.stderr
-        );
+        assert!(outcome.stderr.contains(part), "{command}: {part:?} is not in {}", outcome.stderr);
     }
     assert_eq!(workspace.read("out"), "precious");
 }
@@ -41,27 +29,11 @@ fn faulty_parameters() {
     let workspace = Workspace::new();
     let weather = workspace.read("examples/weather.json");
     for (sound, faulty, expected) in [
-        (
-            "[0.4, 0.6]]",
-            "[0.4, 0.3]]",
-            &["m.json:9: ", "\"High\"", "0.7"][..],
-        ),
-        (
-            "\"High\": 0.8",
-            "\"High\": 0.5",
-            &["m.json:5: ", "\"High\"", "0.7"],
-        ),
+        ("[0.4, 0.6]]", "[0.4, 0.3]]", &["m.json:9: ", "\"High\"", "0.7"][..]),
+        ("\"High\": 0.8", "\"High\": 0.5", &["m.json:5: ", "\"High\"", "0.7"]),
         ("[[0.6, 0.4]", "[[1.1, -0.1]", &["m.json:9: ", "\"Low\""]),
-        (
-            "\"start\": [0.4, 0.6]",
-            "\"start\": [NaN, 0.6]",
-            &["m.json:4: "],
-        ),
-        (
-            "\"start\": [0.4, 0.6]",
-            "\"start\": [0.4, 0.3, 0.3]",
-            &["m.json:", "3", "2"],
-        ),
+        ("\"start\": [0.4, 0.6]", "\"start\": [NaN, 0.6]", &["m.json:4: "]),
+        ("\"start\": [0.4, 0.6]", "\"start\": [0.4, 0.3, 0.3]", &["m.json:", "3", "2"]),
     ] {
         workspace.write("m.json", weather.replace(sound, faulty));
         assert_refused(&workspace, "m.json", "examples/weather.txt", expected);
@@ -69,14 +41,8 @@ fn faulty_parameters() {
     let with_emission =
         |emission| format!("start = [1]\ntransitions = [[1]]\n[emission]\n{emission}\n");
     for (emission, expected) in [
-        (
-            "family = 'poisson'\nrates = [[nan]]",
-            &["m.toml:5: ", "rates"][..],
-        ),
-        (
-            "family = 'poisson'\nrates = [[-2]]",
-            &["m.toml:5: ", "rates", "-2"],
-        ),
+        ("family = 'poisson'\nrates = [[nan]]", &["m.toml:5: ", "rates"][..]),
+        ("family = 'poisson'\nrates = [[-2]]", &["m.toml:5: ", "rates", "-2"]),
         (
             "family = 'gaussian'\nmeans = [[0, 0]]\ncovariances = [[[1, 2], [2, 1]]]",
             &["m.toml:6: ", "positive definite"],
@@ -102,12 +68,7 @@ fn more_columns_than_the_model_has() {
 #[test]
 fn model_and_data_swapped() {
     let expected = ["gdp.csv: expected a model", "the model first"];
-    assert_refused(
-        &Workspace::new(),
-        "examples/gdp.csv",
-        "examples/weather.json",
-        &expected,
-    );
+    assert_refused(&Workspace::new(), "examples/gdp.csv", "examples/weather.json", &expected);
 }
 
 #[test]
@@ -140,11 +101,7 @@ fn unknown_symbols() {
 fn values_outside_the_family() {
     let workspace = Workspace::new();
     workspace.write("m.json", POISSON);
-    for (value, cause) in [
-        ("-1", "negative"),
-        ("2.5", "fractional"),
-        ("inf", "infinite"),
-    ] {
+    for (value, cause) in [("-1", "negative"), ("2.5", "fractional"), ("inf", "infinite")] {
         workspace.write("d.csv", format!("id,n\na,1\nb,2\n\na,{value}\nb,3\n"));
         let expected = ["d.csv:5: column \"n\"", cause];
         assert_refused(&workspace, "m.json", "d.csv --by id", &expected);
@@ -155,22 +112,15 @@ fn values_outside_the_family() {
         );
     }
     workspace.write("d.csv", "x\n0.5\n1.5\n-Infinity\n2.5\n");
-    assert_command_refused(
-        &workspace,
-        "fit d.csv --states 2",
-        &["d.csv:4: column \"x\"", "inf"],
-    );
+    assert_command_refused(&workspace, "fit d.csv --states 2", &["d.csv:4: column \"x\"", "inf"]);
 }
 
 #[test]
 fn no_data() {
     let workspace = Workspace::new();
-    for (name, content) in [
-        ("d.csv", ""),
-        ("d.csv", "day,sky\n"),
-        ("d.txt", "\n \n"),
-        ("d.fa", ">a\n"),
-    ] {
+    for (name, content) in
+        [("d.csv", ""), ("d.csv", "day,sky\n"), ("d.txt", "\n \n"), ("d.fa", ">a\n")]
+    {
         workspace.write(name, content);
         let expected = format!("{name}: there is no data");
         assert_refused(&workspace, "examples/gc-content.toml", name, &[&expected]);
@@ -207,11 +157,7 @@ fn an_impossible_sequence_spoils_only_itself() {
     assert_close(&score["log_likelihoods"][0], 0.25_f64.ln(), 1e-12);
     assert!(score["log_likelihoods"][1].is_null() && score["log_likelihood"].is_null());
     assert_eq!(score["impossible"], json!(["odd"]));
-    assert!(
-        workspace
-            .output("score m.json d.csv --by id")
-            .contains("-inf")
-    );
+    assert!(workspace.output("score m.json d.csv --by id").contains("-inf"));
     assert_refused(
         &workspace,
         "m.json",
@@ -234,9 +180,5 @@ fn choices_that_the_data_leaves_open() {
         &["whole numbers", "--emission"],
     );
     workspace.write("d.txt", "H\nT\nH\n");
-    assert_command_refused(
-        &workspace,
-        "fit d.txt --states 2",
-        &["single step", "--format table"],
-    );
+    assert_command_refused(&workspace, "fit d.txt --states 2", &["single step", "--format table"]);
 }

@@ -23,11 +23,7 @@ fn scores_and_paths_are_those_of_the_four_paths_by_hand() {
         assert_close(&decoded["log_prob"], 0.1152_f64.ln(), 1e-12);
         assert_close(&decoded["posteriors"][0][0], low_first / total, 1e-12);
     }
-    assert_close(
-        &workspace.json("show examples/weather.json")["stationary"][0],
-        2.0 / 9.0,
-        1e-12,
-    );
+    assert_close(&workspace.json("show examples/weather.json")["stationary"][0], 2.0 / 9.0, 1e-12);
 }
 
 #[test]
@@ -36,9 +32,7 @@ fn the_earthquakes_reach_their_published_optimum() {
         return eprintln!("skipped: SPALIER_DATA is not set");
     };
     let workspace = Workspace::new();
-    let file = crate::support::repository()
-        .join(data)
-        .join("series/earthquakes.csv");
+    let file = crate::support::repository().join(data).join("series/earthquakes.csv");
     workspace.write("earthquakes.csv", std::fs::read(file).unwrap());
     let fit = workspace.json("fit earthquakes.csv --columns count --emission poisson --states 3");
     assert_close(&fit["log_likelihood"], -328.5275, 5e-5);
@@ -49,30 +43,14 @@ fn the_earthquakes_reach_their_published_optimum() {
 fn a_saved_model_scores_as_its_fit_did_on_any_number_of_threads() {
     let workspace = Workspace::new();
     for (data, options) in [
-        (
-            "examples/nile.csv",
-            "--columns volume --emission gaussian --states 2",
-        ),
-        (
-            "examples/gdp.csv",
-            "--states 2 --components 2 --starts 2 --max-iter 20",
-        ),
-        (
-            "examples/lambda.fa.gz",
-            "--init examples/gc-content.toml --max-iter 3 --tol 0",
-        ),
+        ("examples/nile.csv", "--columns volume --emission gaussian --states 2"),
+        ("examples/gdp.csv", "--states 2 --components 2 --starts 2 --max-iter 20"),
+        ("examples/lambda.fa.gz", "--init examples/gc-content.toml --max-iter 3 --tol 0"),
     ] {
         let fit = workspace.json(&format!("fit {data} {options} -o m.toml --threads 1"));
-        assert_eq!(
-            workspace.json(&format!("fit {data} {options} --threads 3")),
-            fit
-        );
+        assert_eq!(workspace.json(&format!("fit {data} {options} --threads 3")), fit);
         let score = workspace.json(&format!("score m.toml {data}"));
-        assert_close(
-            &score["log_likelihood"],
-            fit["log_likelihood"].as_f64().unwrap(),
-            1e-6,
-        );
+        assert_close(&score["log_likelihood"], fit["log_likelihood"].as_f64().unwrap(), 1e-6);
     }
 }
 
@@ -89,10 +67,7 @@ fn decoding_gives_interleaved_rows_back_in_their_own_order_and_dialect() {
     assert_eq!(workspace.output("decode m.json d.csv --by id"), expected);
     assert_eq!(
         workspace
-            .run_with_input(
-                "decode m.json - --by id -o /dev/stdout",
-                &workspace.read("d.csv")
-            )
+            .run_with_input("decode m.json - --by id -o /dev/stdout", &workspace.read("d.csv"))
             .stdout,
         expected
     );
@@ -112,27 +87,16 @@ fn samples_of_every_family_can_be_fitted_decoded_and_scored() {
         workspace.write("m.json", model.to_string());
         let drawn = workspace.output("sample m.json --length 40 --sequences 3 --seed 5");
         workspace.output("sample m.json --length 40 --sequences 3 --seed 5 -o s.tsv.gz");
-        let piped = workspace
-            .run_with_input("score m.json - --json", &drawn)
-            .stdout;
+        let piped = workspace.run_with_input("score m.json - --json", &drawn).stdout;
         let score = workspace.json("score m.json s.tsv.gz");
         assert_eq!(piped.trim_end(), score.to_string());
         assert_eq!(
             (&score["lengths"], &score["observations"]),
             (&json!([40, 40, 40]), &json!(120))
         );
-        assert_eq!(
-            workspace.json("fit s.tsv.gz --init m.json --max-iter 2")["observations"],
-            120
-        );
+        assert_eq!(workspace.json("fit s.tsv.gz --init m.json --max-iter 2")["observations"], 120);
         let decoded = workspace.output("decode m.json s.tsv.gz");
-        assert!(
-            decoded
-                .lines()
-                .next()
-                .unwrap()
-                .ends_with("\tstate\tdecoded_state")
-        );
+        assert!(decoded.lines().next().unwrap().ends_with("\tstate\tdecoded_state"));
         assert_eq!(decoded.lines().count(), 121);
     }
 }
@@ -140,16 +104,9 @@ fn samples_of_every_family_can_be_fitted_decoded_and_scored() {
 #[test]
 fn a_closed_pipe_ends_the_command_quietly() {
     let workspace = Workspace::new();
-    let mut child = workspace
-        .command("sample examples/weather.json --length 300000")
-        .spawn()
-        .unwrap();
-    child
-        .stdout
-        .take()
-        .unwrap()
-        .read_exact(&mut [0; 10])
-        .unwrap();
+    let mut child =
+        workspace.command("sample examples/weather.json --length 300000").spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
@@ -159,11 +116,7 @@ fn a_closed_pipe_ends_the_command_quietly() {
 fn a_full_disk_is_an_error() {
     let outcome = Workspace::new().run("sample examples/weather.json --length 3 -o /dev/full");
     assert_eq!(outcome.code, 1);
-    assert!(
-        outcome.stderr.starts_with("error: /dev/full: "),
-        "{}",
-        outcome.stderr
-    );
+    assert!(outcome.stderr.starts_with("error: /dev/full: "), "{}", outcome.stderr);
 }
 
 #[test]

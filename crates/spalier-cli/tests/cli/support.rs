@@ -22,16 +22,9 @@ impl Workspace {
     pub fn new() -> Self {
         let workspace = Self(TempDir::new().unwrap());
         fs::create_dir(workspace.path("examples")).unwrap();
-        for entry in fs::read_dir(repository().join("examples"))
-            .unwrap()
-            .map(Result::unwrap)
-        {
+        for entry in fs::read_dir(repository().join("examples")).unwrap().map(Result::unwrap) {
             if entry.path().is_file() {
-                fs::copy(
-                    entry.path(),
-                    workspace.path("examples").join(entry.file_name()),
-                )
-                .unwrap();
+                fs::copy(entry.path(), workspace.path("examples").join(entry.file_name())).unwrap();
             }
         }
         workspace
@@ -52,24 +45,14 @@ impl Workspace {
     /// The command with `arguments`, which are split as a shell would.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_spalier"));
-        command
-            .args(shlex::split(arguments).unwrap())
-            .current_dir(&self.0);
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.args(shlex::split(arguments).unwrap()).current_dir(&self.0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 
     pub fn run_with_input(&self, arguments: &str, input: &str) -> Outcome {
         let mut child = self.command(arguments).spawn().unwrap();
-        child
-            .stdin
-            .take()
-            .unwrap()
-            .write_all(input.as_bytes())
-            .unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome {
@@ -97,8 +80,5 @@ impl Workspace {
 
 pub fn assert_close(found: &serde_json::Value, expected: f64, tolerance: f64) {
     let found = found.as_f64().unwrap();
-    assert!(
-        (found - expected).abs() <= tolerance,
-        "{found} is not {expected}"
-    );
+    assert!((found - expected).abs() <= tolerance, "{found} is not {expected}");
 }

@@ -9,9 +9,8 @@ use spalier_io::{Dataset, Input, Output, Result};
 /// A model with two states that cannot be told apart, and one symbol for each letter.
 fn model_of(letters: &str) -> Hmm {
     let probs = Array2::from_elem((2, letters.len()), 1.0 / letters.len() as f64);
-    let emission = Categorical::new(probs)
-        .unwrap()
-        .with_symbols(letters.chars().map(String::from).collect());
+    let emission =
+        Categorical::new(probs).unwrap().with_symbols(letters.chars().map(String::from).collect());
     let chain = Chain::new(vec![0.75, 0.25], array![[0.75, 0.25], [0.75, 0.25]]).unwrap();
     Hmm::new(chain, emission.unwrap()).unwrap()
 }
@@ -22,20 +21,11 @@ fn read(content: &str, target: Target<'_>) -> Result<Dataset> {
 
 /// The records in the dataset's own symbols, with `?` for a missing one.
 fn spelled(content: &str, target: Target<'_>) -> String {
-    let Dataset {
-        sequences,
-        symbols,
-        grouping,
-        ..
-    } = read(content, target).unwrap();
+    let Dataset { sequences, symbols, grouping, .. } = read(content, target).unwrap();
     let letter = |step| {
         let mut code = [0.0];
         sequences.read_row(step, &mut code);
-        if code[0].is_nan() {
-            "?"
-        } else {
-            &symbols[code[0] as usize]
-        }
+        if code[0].is_nan() { "?" } else { &symbols[code[0] as usize] }
     };
     let record = |index| {
         format!(
@@ -44,10 +34,7 @@ fn spelled(content: &str, target: Target<'_>) -> String {
             sequences.range(index).map(letter).collect::<String>()
         )
     };
-    (0..sequences.count())
-        .map(record)
-        .collect::<Vec<_>>()
-        .join(" ")
+    (0..sequences.count()).map(record).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -57,11 +44,7 @@ fn everyday_forms_give_the_same_records() {
         "\u{feff}\r\n>a\r\nacgu\r\n\r\nnya\r\n>empty\r\n>b\r\ngg",
         ">a\rACGT-XA\r;a comment\r> b\r  G G \r",
     ] {
-        assert_eq!(
-            spelled(form, Target::Inferred),
-            "a:ACGT??A b:GG",
-            "{form:?}"
-        );
+        assert_eq!(spelled(form, Target::Inferred), "a:ACGT??A b:GG", "{form:?}");
     }
 }
 
@@ -73,10 +56,7 @@ fn letters_follow_the_model() {
         ("ACGTN", "a:ACGTTN"),
         ("ACGTacgt", "a:AcGTt?"),
     ] {
-        assert_eq!(
-            spelled(">a\nAcGTtN\n", Target::Model(&model_of(letters))),
-            expected
-        );
+        assert_eq!(spelled(">a\nAcGTtN\n", Target::Model(&model_of(letters))), expected);
     }
     let protein = model_of("ACDEFGHIKLMNPQRSTVWY");
     assert_eq!(spelled(">p\nMnRUX*\n", Target::Model(&protein)), "p:MNR???");
@@ -102,9 +82,7 @@ fn faults_are_reported_at_their_line() {
 
 #[test]
 fn segments_end_with_their_record_and_are_scored_by_their_posteriors() {
-    let model = model_of("ACGT")
-        .with_state_names(vec!["AT rich".into(), "GC".into()])
-        .unwrap();
+    let model = model_of("ACGT").with_state_names(vec!["AT rich".into(), "GC".into()]).unwrap();
     let dataset = read(">a\nACGTA\n>b\nGG\n", Target::Model(&model)).unwrap();
     let directory = tempfile::tempdir().unwrap();
     let file = directory.path().join("out.bed");

@@ -10,9 +10,7 @@ pub fn find_column(names: &[impl AsRef<str>], wanted: &str) -> Result<usize, Dat
     let names = || names.iter().map(AsRef::as_ref);
     let tests: [fn(&str, &str) -> bool; 2] = [|a, b| a == b, same_name];
     for matches in tests {
-        let mut found = names()
-            .enumerate()
-            .filter(|(_, name)| matches(name, wanted));
+        let mut found = names().enumerate().filter(|(_, name)| matches(name, wanted));
         match (found.next(), found.next()) {
             (Some((index, _)), None) => return Ok(index),
             (Some(_), Some(_)) => return Err(DataError::DuplicateColumn(wanted.to_owned())),
@@ -30,9 +28,7 @@ pub fn find_column(names: &[impl AsRef<str>], wanted: &str) -> Result<usize, Dat
 
 pub(crate) fn same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars()
-            .filter(|&c| !c.is_whitespace() && c != '_')
-            .flat_map(char::to_lowercase)
+        name.chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
     }
     letters(a).eq(letters(b))
 }
@@ -62,9 +58,7 @@ pub fn choose_columns(
         return Ok(chosen);
     }
 
-    let mut candidates: Vec<usize> = (0..columns.len())
-        .filter(|i| !reserved.contains(i))
-        .collect();
+    let mut candidates: Vec<usize> = (0..columns.len()).filter(|i| !reserved.contains(i)).collect();
     let symbols = target.symbols().unwrap_or_default();
     let tests: [&dyn Fn(&Column<'_>) -> bool; 5] = [
         &|column| !column.name.is_empty(),
@@ -85,10 +79,7 @@ pub fn choose_columns(
         _ if columns.iter().all(Column::is_all_missing) => Err(DataError::NoData),
         (found, expected) if found < expected => Err(DataError::ColumnCount { expected, found }),
         _ => Err(DataError::WhichColumns {
-            candidates: candidates
-                .iter()
-                .map(|&index| names[index].to_owned())
-                .collect(),
+            candidates: candidates.iter().map(|&index| names[index].to_owned()).collect(),
         }),
     }
 }
@@ -102,11 +93,7 @@ fn never_repeats(column: &Column<'_>) -> bool {
     let Values::Text(text) = &column.values else {
         return false;
     };
-    let present = text
-        .codes()
-        .iter()
-        .filter(|&&code| code != Text::MISSING)
-        .count();
+    let present = text.codes().iter().filter(|&&code| code != Text::MISSING).count();
     text.words().len() == present && present > 2 && !has_a_number(text)
 }
 
@@ -116,9 +103,9 @@ fn has_a_number(text: &Text) -> bool {
 
 fn suits(column: &Column<'_>, target: Target<'_>) -> bool {
     match (&column.values, target.family()) {
-        (Values::Numbers(numbers), Some(FamilyName::Categorical)) => numbers
-            .iter()
-            .all(|number| number.is_nan() || number.fract() == 0.0),
+        (Values::Numbers(numbers), Some(FamilyName::Categorical)) => {
+            numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0)
+        }
         (Values::Text(text), _) if target.takes_numbers() => {
             has_a_number(text) && is_mostly_numbers(text)
         }

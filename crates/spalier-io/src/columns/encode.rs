@@ -40,26 +40,16 @@ pub fn encode<'a>(
         return Err(DataError::NoData);
     }
     let family = target.family().map_or_else(|| infer_family(&columns), Ok)?;
-    let expected = target
-        .width()
-        .or(Target::Family(family).width())
-        .unwrap_or(columns.len());
+    let expected = target.width().or(Target::Family(family).width()).unwrap_or(columns.len());
     if expected != columns.len() {
-        return Err(DataError::ColumnCount {
-            expected,
-            found: columns.len(),
-        });
+        return Err(DataError::ColumnCount { expected, found: columns.len() });
     }
     let (sequences, symbols) = match family {
         FamilyName::Categorical => encode_symbols(&columns[0], grouping, target)?,
         _ => (encode_numbers(columns, grouping)?, Vec::new()),
     };
     let sequences = sequences.with_lengths(grouping.lengths().iter().copied())?;
-    Ok(Encoded {
-        sequences,
-        family,
-        symbols,
-    })
+    Ok(Encoded { sequences, family, symbols })
 }
 
 fn encode_symbols(
@@ -73,17 +63,10 @@ fn encode_symbols(
         None if column.is_all_missing() => return Err(DataError::NoData),
         None => {
             if let Values::Numbers(_) = column.values
-                && let Some(code) = text
-                    .words()
-                    .iter()
-                    .position(|word| parse_whole(word).is_none())
+                && let Some(code) = text.words().iter().position(|word| parse_whole(word).is_none())
             {
                 let (row, number) = (text.first_row(code as u32), text.words()[code].clone());
-                return Err(DataError::NotWhole {
-                    row,
-                    column: column.name.clone(),
-                    number,
-                });
+                return Err(DataError::NotWhole { row, column: column.name.clone(), number });
             }
             symbols_of(&text)
         }
@@ -109,9 +92,7 @@ fn by_step<T: Copy + Default>(
     grouping: &Grouping,
 ) -> Vec<T> {
     let mut values = vec![T::default(); by_row.len()];
-    by_row
-        .enumerate()
-        .for_each(|(row, value)| values[grouping.step(row)] = value);
+    by_row.enumerate().for_each(|(row, value)| values[grouping.step(row)] = value);
     values
 }
 
@@ -121,22 +102,13 @@ fn encode_numbers<'a>(
 ) -> Result<Sequences<'a>, DataError> {
     let width = columns.len();
     if width == 1 && !grouping.is_interleaved() {
-        return Ok(Sequences::numbers(
-            into_numbers(columns.swap_remove(0))?,
-            1,
-        )?);
+        return Ok(Sequences::numbers(into_numbers(columns.swap_remove(0))?, 1)?);
     }
-    let columns = columns
-        .into_iter()
-        .map(into_numbers)
-        .collect::<Result<Vec<_>, _>>()?;
+    let columns = columns.into_iter().map(into_numbers).collect::<Result<Vec<_>, _>>()?;
     let mut values = vec![0.0; grouping.rows() * width];
     for row in 0..grouping.rows() {
         let slots = &mut values[grouping.step(row) * width..][..width];
-        slots
-            .iter_mut()
-            .zip(&columns)
-            .for_each(|(slot, column)| *slot = column[row]);
+        slots.iter_mut().zip(&columns).for_each(|(slot, column)| *slot = column[row]);
     }
     Ok(Sequences::numbers(values, width)?)
 }
@@ -149,12 +121,7 @@ fn into_numbers(column: Column<'_>) -> Result<Cow<'_, [f64]>, DataError> {
     let parse = |(code, word): (usize, &String)| {
         parse_number(word).ok_or_else(|| DataError::not_a_number(&column.name, &text, code))
     };
-    let numbers: Vec<f64> = text
-        .words()
-        .iter()
-        .enumerate()
-        .map(parse)
-        .collect::<Result<_, _>>()?;
+    let numbers: Vec<f64> = text.words().iter().enumerate().map(parse).collect::<Result<_, _>>()?;
     Ok(text
         .codes()
         .iter()

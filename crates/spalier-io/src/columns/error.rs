@@ -8,27 +8,17 @@ pub enum DataError {
     #[error("there is no data")]
     NoData,
     #[error("there is no column {name:?}; the columns are {}", list(available))]
-    UnknownColumn {
-        name: String,
-        available: Vec<String>,
-    },
+    UnknownColumn { name: String, available: Vec<String> },
     #[error("more than one column is called {0:?}")]
     DuplicateColumn(String),
     #[error("column {0:?} is chosen twice")]
     RepeatedColumn(String),
-    #[error(
-        "it is not clear which columns to use; the candidates are {}",
-        list(candidates)
-    )]
+    #[error("it is not clear which columns to use; the candidates are {}", list(candidates))]
     WhichColumns { candidates: Vec<String> },
     #[error("the model takes {expected} column(s), not {found}")]
     ColumnCount { expected: usize, found: usize },
     #[error("{} has {found} rows, not {expected}", subject(column))]
-    RowCount {
-        column: String,
-        expected: usize,
-        found: usize,
-    },
+    RowCount { column: String, expected: usize, found: usize },
     #[error(
         "{} holds whole numbers, which could be counts, symbols or measurements",
         subject(column)
@@ -37,32 +27,13 @@ pub enum DataError {
     #[error("column {column:?} never repeats a value, so it looks like dates or ids")]
     NeverRepeats { column: String },
     #[error("column {column:?} holds both {:?} and {:?}, which could be one symbol or two", words[0], words[1])]
-    MixedCase {
-        row: usize,
-        column: String,
-        words: [String; 2],
-    },
+    MixedCase { row: usize, column: String, words: [String; 2] },
     #[error("{} holds {text:?}, not a number", subject(column))]
-    NotANumber {
-        row: usize,
-        column: String,
-        text: String,
-    },
-    #[error(
-        "{} holds {number}, which is neither a symbol nor a whole number",
-        subject(column)
-    )]
-    NotWhole {
-        row: usize,
-        column: String,
-        number: String,
-    },
+    NotANumber { row: usize, column: String, text: String },
+    #[error("{} holds {number}, which is neither a symbol nor a whole number", subject(column))]
+    NotWhole { row: usize, column: String, number: String },
     #[error("unknown symbol {symbol:?}; the model's symbols are {}", list(known))]
-    UnknownSymbol {
-        row: usize,
-        symbol: String,
-        known: Vec<String>,
-    },
+    UnknownSymbol { row: usize, symbol: String, known: Vec<String> },
     #[error("{} has no id in this row", subject(column))]
     MissingId { row: usize, column: String },
     #[error(transparent)]
@@ -84,20 +55,12 @@ impl DataError {
 }
 
 fn subject(column: &str) -> String {
-    if column.is_empty() {
-        "the data".into()
-    } else {
-        format!("column {column:?}")
-    }
+    if column.is_empty() { "the data".into() } else { format!("column {column:?}") }
 }
 
 fn list(names: &[String]) -> String {
     const SHOWN: usize = 25;
-    let shown: Vec<_> = names
-        .iter()
-        .take(SHOWN)
-        .map(|name| format!("{name:?}"))
-        .collect();
+    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("{name:?}")).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),
         hidden => format!("{} and {hidden} more", shown.join(", ")),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use spalier::{Categorical, Covariance, Family, Hmm};
+use spalier::{Categorical, Hmm};
 
 use super::values::{parse_number, parse_whole};
 use super::{Column, DataError, Text, Values};
@@ -39,27 +39,6 @@ impl FamilyName {
             Self::GaussianMixture => "gaussian_mixture",
         }
     }
-
-    /// Adds the settings that training needs. Each family takes those that apply to it.
-    pub fn with_settings(
-        self,
-        symbols: &[String],
-        covariance: Covariance,
-        components: usize,
-    ) -> Family {
-        match self {
-            Self::Categorical => Family::Categorical {
-                symbols: symbols.to_vec(),
-            },
-            Self::Multinomial => Family::Multinomial,
-            Self::Poisson => Family::Poisson,
-            Self::Gaussian => Family::Gaussian { covariance },
-            Self::GaussianMixture => Family::GaussianMixture {
-                components,
-                covariance,
-            },
-        }
-    }
 }
 
 impl FromStr for FamilyName {
@@ -67,13 +46,10 @@ impl FromStr for FamilyName {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let normal = name.to_lowercase().replace('-', "_");
-        Self::ALL
-            .into_iter()
-            .find(|family| family.as_str() == normal)
-            .ok_or_else(|| {
-                let known = Self::ALL.map(Self::as_str).join(", ");
-                spalier::Error::Option(format!("unknown family {name:?}; the families are {known}"))
-            })
+        Self::ALL.into_iter().find(|family| family.as_str() == normal).ok_or_else(|| {
+            let known = Self::ALL.map(Self::as_str).join(", ");
+            spalier::Error::Option(format!("unknown family {name:?}; the families are {known}"))
+        })
     }
 }
 
@@ -102,28 +78,20 @@ impl<'a> Target<'a> {
         match self {
             Self::Inferred => None,
             Self::Family(family) => Some(family),
-            Self::Model(model) => Some(
-                model
-                    .emission()
-                    .family()
-                    .parse()
-                    .unwrap_or(FamilyName::Gaussian),
-            ),
+            Self::Model(model) => {
+                Some(model.emission().family().parse().unwrap_or(FamilyName::Gaussian))
+            }
         }
     }
 
     /// Whether the family is known to take numbers, not symbols.
     pub fn takes_numbers(self) -> bool {
-        self.family()
-            .is_some_and(|family| family != FamilyName::Categorical)
+        self.family().is_some_and(|family| family != FamilyName::Categorical)
     }
 
     /// The symbols of an existing categorical model.
     pub fn symbols(self) -> Option<Vec<String>> {
-        self.model()?
-            .emission()
-            .downcast_ref::<Categorical>()
-            .map(Categorical::symbols)
+        self.model()?.emission().downcast_ref::<Categorical>().map(Categorical::symbols)
     }
 
     /// The number of columns, where it is fixed.
@@ -136,18 +104,11 @@ impl<'a> Target<'a> {
 
     /// The columns that the user named, or else those that the model recorded.
     pub fn column_names(self, named: &'a [String]) -> &'a [String] {
-        self.model()
-            .and_then(Hmm::columns)
-            .filter(|_| named.is_empty())
-            .unwrap_or(named)
+        self.model().and_then(Hmm::columns).filter(|_| named.is_empty()).unwrap_or(named)
     }
 
     fn model(self) -> Option<&'a Hmm> {
-        if let Self::Model(model) = self {
-            Some(model)
-        } else {
-            None
-        }
+        if let Self::Model(model) = self { Some(model) } else { None }
     }
 }
 
@@ -177,9 +138,7 @@ pub fn infer_family(columns: &[Column<'_>]) -> Result<FamilyName, DataError> {
     match columns.iter().find(|column| !column.is_all_missing()) {
         None => Err(DataError::NoData),
         Some(_) if has_fractions => Ok(FamilyName::Gaussian),
-        Some(column) => Err(DataError::WhichFamily {
-            column: column.name.clone(),
-        }),
+        Some(column) => Err(DataError::WhichFamily { column: column.name.clone() }),
     }
 }
 
@@ -197,14 +156,9 @@ fn check_categories(column: &str, text: &Text) -> Result<(), DataError> {
             Ok(())
         };
     }
-    for (code, word) in words
-        .iter()
-        .enumerate()
-        .filter(|(_, word)| word.chars().count() > 1)
-    {
-        if let Some(earlier) = words[..code]
-            .iter()
-            .find(|other| other.to_lowercase() == word.to_lowercase())
+    for (code, word) in words.iter().enumerate().filter(|(_, word)| word.chars().count() > 1) {
+        if let Some(earlier) =
+            words[..code].iter().find(|other| other.to_lowercase() == word.to_lowercase())
         {
             let (row, words) = (text.first_row(code as u32), [earlier.clone(), word.clone()]);
             return Err(DataError::MixedCase { row, column, words });
@@ -220,23 +174,13 @@ pub(crate) fn is_mostly_numbers(text: &Text) -> bool {
             || word.contains(|c: char| c.is_ascii_digit()) && !word.contains(char::is_alphabetic)
     };
     let numeric: Vec<bool> = text.words().iter().map(resembles_number).collect();
-    let votes = text
-        .codes()
-        .iter()
-        .filter_map(|&code| numeric.get(code as usize));
-    votes
-        .map(|&is_numeric| if is_numeric { 1 } else { -1 })
-        .sum::<i64>()
-        > 0
+    let votes = text.codes().iter().filter_map(|&code| numeric.get(code as usize));
+    votes.map(|&is_numeric| if is_numeric { 1 } else { -1 }).sum::<i64>() > 0
 }
 
 impl DataError {
     pub(super) fn not_a_number(column: &str, text: &Text, code: usize) -> Self {
         let row = text.first_row(code as u32);
-        Self::NotANumber {
-            row,
-            column: column.to_owned(),
-            text: text.words()[code].clone(),
-        }
+        Self::NotANumber { row, column: column.to_owned(), text: text.words()[code].clone() }
     }
 }

@@ -20,20 +20,13 @@ pub struct Grouping {
 impl Grouping {
     /// Consecutive sequences of the given lengths.
     pub fn from_lengths(lengths: Vec<usize>) -> Self {
-        Self {
-            lengths,
-            ..Self::default()
-        }
+        Self { lengths, ..Self::default() }
     }
 
     /// Consecutive sequences, each with an id and a length.
     pub fn from_named(sequences: impl IntoIterator<Item = (String, usize)>) -> Self {
         let (ids, lengths) = sequences.into_iter().unzip();
-        Self {
-            lengths,
-            ids,
-            steps: None,
-        }
+        Self { lengths, ids, steps: None }
     }
 
     /// One sequence for each distinct id, in order of first appearance. Rows keep their order
@@ -43,10 +36,7 @@ impl Grouping {
         let mut lengths = vec![0; text.words().len()];
         for (row, &code) in text.codes().iter().enumerate() {
             if code == Text::MISSING {
-                return Err(DataError::MissingId {
-                    row,
-                    column: ids.name.clone(),
-                });
+                return Err(DataError::MissingId { row, column: ids.name.clone() });
             }
             lengths[code as usize] += 1;
         }
@@ -61,11 +51,7 @@ impl Grouping {
             };
             text.codes().iter().map(take_step).collect()
         });
-        Ok(Self {
-            lengths,
-            ids: text.words().to_vec(),
-            steps,
-        })
+        Ok(Self { lengths, ids: text.words().to_vec(), steps })
     }
 
     /// Joins groupings whose rows follow one another. Equal ids in two parts stay two sequences.
@@ -75,10 +61,7 @@ impl Grouping {
         }
         let is_interleaved = parts.iter().any(|part| part.steps.is_some());
         let has_ids = parts.iter().any(|part| !part.ids.is_empty());
-        let mut whole = Self {
-            steps: is_interleaved.then(Vec::new),
-            ..Self::default()
-        };
+        let mut whole = Self { steps: is_interleaved.then(Vec::new), ..Self::default() };
         for part in parts {
             if let Some(steps) = &mut whole.steps {
                 let offset = steps.len();
@@ -101,16 +84,12 @@ impl Grouping {
 
     /// The total number of rows.
     pub fn rows(&self) -> usize {
-        self.lengths
-            .iter()
-            .fold(0, |total, &length| total.saturating_add(length))
+        self.lengths.iter().fold(0, |total, &length| total.saturating_add(length))
     }
 
     /// A sequence's id, or else its position counted from 1.
     pub fn name(&self, sequence: usize) -> Cow<'_, str> {
-        self.ids
-            .get(sequence)
-            .map_or_else(|| (sequence + 1).to_string().into(), Cow::from)
+        self.ids.get(sequence).map_or_else(|| (sequence + 1).to_string().into(), Cow::from)
     }
 
     /// Whether results per step must be reordered to line up with the rows.

@@ -21,6 +21,7 @@ mod encode;
 mod error;
 mod family;
 mod grouping;
+mod request;
 mod symbols;
 mod values;
 
@@ -31,5 +32,7 @@ pub use error::DataError;
 pub(crate) use family::is_mostly_numbers;
 pub use family::{FamilyName, Target, infer_family};
 pub use grouping::Grouping;
+pub use request::{Contradiction, ModelRequest};
+pub use symbols::{numbers_are_indices, whole_symbols};
 pub(crate) use values::parse_number;
 pub use values::{Column, Text, Values};

@@ -26,18 +26,12 @@ pub enum Values<'a> {
 impl<'a> Column<'a> {
     /// A column of numbers, in which NaN is missing.
     pub fn numbers(name: impl Into<String>, values: impl Into<Cow<'a, [f64]>>) -> Self {
-        Self {
-            name: name.into(),
-            values: Values::Numbers(values.into()),
-        }
+        Self { name: name.into(), values: Values::Numbers(values.into()) }
     }
 
     /// A column of words.
     pub fn text(name: impl Into<String>, values: Text) -> Self {
-        Self {
-            name: name.into(),
-            values: Values::Text(values),
-        }
+        Self { name: name.into(), values: Values::Text(values) }
     }
 
     /// The number of rows.
@@ -64,12 +58,10 @@ impl<'a> Column<'a> {
         };
         let (mut text, mut codes) = (Text::default(), HashMap::default());
         for number in numbers.iter().map(|number| number + 0.0 /* -0 is 0 */) {
-            let code = *codes
-                .entry(number.to_bits())
-                .or_insert_with(|| match number.is_nan() {
-                    true => Text::MISSING,
-                    false => text.code(&number.to_string()),
-                });
+            let code = *codes.entry(number.to_bits()).or_insert_with(|| match number.is_nan() {
+                true => Text::MISSING,
+                false => text.code(&number.to_string()),
+            });
             text.codes.push(code);
         }
         Cow::Owned(text)
@@ -162,10 +154,7 @@ impl Text {
 
     /// The first row that holds a code which is known to occur.
     pub(crate) fn first_row(&self, code: u32) -> usize {
-        self.codes
-            .iter()
-            .take_while(|&&other| other != code)
-            .count()
+        self.codes.iter().take_while(|&&other| other != code).count()
     }
 
     pub(crate) fn mark_missing(&mut self, is_gap: impl Fn(&str) -> bool) {
@@ -173,11 +162,7 @@ impl Text {
         if gaps.contains(&true) {
             let Self { codes, words, .. } = std::mem::take(self);
             let keep = |code| {
-                if gaps.get(code as usize) == Some(&false) {
-                    code
-                } else {
-                    Self::MISSING
-                }
+                if gaps.get(code as usize) == Some(&false) { code } else { Self::MISSING }
             };
             self.extend_from_codes(codes.into_iter().map(keep), &words);
         }
@@ -220,15 +205,11 @@ impl<'w> FromIterator<Option<&'w str>> for Text {
 
 /// Reads a number in the notation of programming languages. `NaN` is not one.
 pub(crate) fn parse_number(word: &str) -> Option<f64> {
-    fast_float2::parse(word)
-        .ok()
-        .filter(|number: &f64| !number.is_nan())
+    fast_float2::parse(word).ok().filter(|number: &f64| !number.is_nan())
 }
 
 /// Reads a whole number that a float holds exactly, with or without decimals.
 pub(super) fn parse_whole(word: &str) -> Option<i64> {
     let is_whole = |number: &f64| number.fract() == 0.0 && number.abs() < 2f64.powi(53);
-    parse_number(word)
-        .filter(is_whole)
-        .map(|number| number as i64)
+    parse_number(word).filter(is_whole).map(|number| number as i64)
 }

@@ -41,9 +41,7 @@ impl Blocks {
                 return Ok(block);
             }
         }
-        Err(self.input.error(Problem::RowTooLong {
-            limit: MAX_ROW_BYTES,
-        }))
+        Err(self.input.error(Problem::RowTooLong { limit: MAX_ROW_BYTES }))
     }
 }
 

@@ -27,27 +27,13 @@ impl Layout {
     pub fn detect(head: &[u8], options: &ReadOptions<'_>) -> (Self, Vec<Column<'static>>) {
         let sample = Sample::of(head, options);
         let (top, is_header) = find_top(&sample, options);
-        let body = sample
-            .rows
-            .get(top + usize::from(is_header)..)
-            .unwrap_or_default();
-        let body: Vec<_> = body
-            .iter()
-            .filter(|row| !is_comment(row, sample.width))
-            .collect();
-        let filled_width = body
-            .iter()
-            .map(|row| row.filled_width().min(sample.width))
-            .max();
+        let body = sample.rows.get(top + usize::from(is_header)..).unwrap_or_default();
+        let body: Vec<_> = body.iter().filter(|row| !is_comment(row, sample.width)).collect();
+        let filled_width = body.iter().map(|row| row.filled_width().min(sample.width)).max();
 
         let mut layout = Self {
-            dialect: Dialect {
-                delimiter: sample.delimiter,
-                decimal: Decimal::Point,
-            },
-            names: (1..=filled_width.unwrap_or(1))
-                .map(|position| position.to_string())
-                .collect(),
+            dialect: Dialect { delimiter: sample.delimiter, decimal: Decimal::Point },
+            names: (1..=filled_width.unwrap_or(1)).map(|position| position.to_string()).collect(),
             header: None,
             notations: Vec::new(),
             body_offset: 0,
@@ -62,43 +48,27 @@ impl Layout {
 
         let cells = |column: usize| body.iter().map(move |row| row.bytes(column));
         let columns = 0..layout.names.len();
-        let of_table = options
-            .decimal
-            .or_else(|| Decimal::evident_in(columns.clone().flat_map(cells)));
-        let usual = if sample.delimiter == b';' {
-            Decimal::Comma
-        } else {
-            Decimal::Point
-        };
+        let of_table =
+            options.decimal.or_else(|| Decimal::evident_in(columns.clone().flat_map(cells)));
+        let usual = if sample.delimiter == b';' { Decimal::Comma } else { Decimal::Point };
         layout.dialect.decimal = of_table.unwrap_or(usual);
         layout.notations.extend(columns.clone().map(|column| {
             let known = of_table.or_else(|| Decimal::evident_in(cells(column)));
-            Notation {
-                decimal: known.unwrap_or(usual),
-                is_certain: known.is_some(),
-            }
+            Notation { decimal: known.unwrap_or(usual), is_certain: known.is_some() }
         }));
-        let preview = columns
-            .map(|column| layout.preview(column, cells(column), options))
-            .collect();
+        let preview =
+            columns.map(|column| layout.preview(column, cells(column), options)).collect();
         (layout, preview)
     }
 
     fn read_header(&mut self, head: &[u8], row: &Record<'_>, body: &[&Record<'_>]) {
-        let width = row
-            .filled_width()
-            .max(self.names.len().min(row.cells.len()));
-        self.names = row.cells[..width]
-            .iter()
-            .map(|cell| cell.to_text())
-            .collect();
+        let width = row.filled_width().max(self.names.len().min(row.cells.len()));
+        self.names = row.cells[..width].iter().map(|cell| cell.to_text()).collect();
         let mut header = head[row.start..row.cells[width - 1].end].to_vec();
         // R writes no name above its row names, which never repeat.
         let has_row_names = !body.is_empty()
             && body.iter().all(|row| row.filled_width() == width + 1)
-            && body
-                .windows(2)
-                .all(|pair| pair[0].bytes(0) != pair[1].bytes(0))
+            && body.windows(2).all(|pair| pair[0].bytes(0) != pair[1].bytes(0))
             && (body[0].cells[0].quoted
                 || !is_number(body[0].bytes(0))
                 || body[0].bytes(0) == b"1");
@@ -109,9 +79,7 @@ impl Layout {
         self.header = Some(header);
 
         let mut records = Records::new(&head[row.start..], self.dialect.delimiter);
-        records
-            .read(&mut Record::default())
-            .expect("this row was read before");
+        records.read(&mut Record::default()).expect("this row was read before");
         self.body_offset += records.offset();
         self.body_line += records.line;
     }
@@ -122,16 +90,9 @@ impl Layout {
         cells: impl Iterator<Item = &'a [u8]> + Clone,
         options: &ReadOptions<'_>,
     ) -> Column<'static> {
-        let notation = Notation {
-            is_certain: true,
-            ..self.notations[column]
-        };
+        let notation = Notation { is_certain: true, ..self.notations[column] };
         let present = cells.filter(|cell| !options.missing.among_numbers(cell));
-        match present
-            .clone()
-            .map(|cell| notation.parse(cell))
-            .collect::<Result<Vec<f64>, _>>()
-        {
+        match present.clone().map(|cell| notation.parse(cell)).collect::<Result<Vec<f64>, _>>() {
             Ok(numbers) => Column::numbers(&self.names[column], numbers),
             Err(_) => {
                 let mut text = Text::default();
@@ -169,26 +130,20 @@ fn find_top(sample: &Sample<'_>, options: &ReadOptions<'_>) -> (usize, bool) {
         .min(*width);
     let is_wide_enough = |row: &Record<'_>| row.cells.len() + 1 >= width;
 
-    let numeric: Vec<usize> = (0..width)
-        .filter(|&column| is_numeric(rows, column, options))
-        .collect();
+    let numeric: Vec<usize> =
+        (0..width).filter(|&column| is_numeric(rows, column, options)).collect();
     let is_value = |cell: &[u8]| is_number(cell) || options.missing.among_numbers(cell);
     let is_data = |row: &Record<'_>| numeric.iter().all(|&column| is_value(row.bytes(column)));
     let has_number = |row: &Record<'_>| numeric.iter().any(|&column| is_number(row.bytes(column)));
-    let first_number = rows
-        .iter()
-        .position(|row| has_number(row) && is_data(row))
-        .unwrap_or(0);
+    let first_number = rows.iter().position(|row| has_number(row) && is_data(row)).unwrap_or(0);
 
     // A small number asks for a column by position, and says nothing about the header.
     let mut names = options.expected_names();
     names.retain(|name| !name.parse().is_ok_and(|position: usize| position <= width));
     let is_named = |row: &Record<'_>| is_wide_enough(row) && holds_names(row, &names);
     // A title may mention the names too, so the row nearest to the numbers is preferred.
-    if let Some(top) = rows[..first_number]
-        .iter()
-        .rposition(is_named)
-        .or_else(|| rows.iter().position(is_named))
+    if let Some(top) =
+        rows[..first_number].iter().rposition(is_named).or_else(|| rows.iter().position(is_named))
     {
         return (top, true);
     }
@@ -201,14 +156,9 @@ fn find_top(sample: &Sample<'_>, options: &ReadOptions<'_>) -> (usize, bool) {
     // A title can be as wide as the table. An empty row between it and the header gives it away.
     let follows_gap = |&index: &usize| rows[index].line > rows[index - 1].line + 1;
     let header_after_gap = if numeric.is_empty() {
-        let is_prose = rows
-            .get(top)
-            .is_some_and(|row| row.bytes(0).contains(&b' '));
+        let is_prose = rows.get(top).is_some_and(|row| row.bytes(0).contains(&b' '));
         let is_name = |&index: &usize| !is_text_data(&rows[index], &rows[index + 1..], options);
-        (top + 1..rows.len())
-            .take_while(is_name)
-            .find(follows_gap)
-            .filter(|_| is_prose)
+        (top + 1..rows.len()).take_while(is_name).find(follows_gap).filter(|_| is_prose)
     } else {
         (top + 1..first_number).rfind(|index| follows_gap(index) && !is_data(&rows[*index]))
     };
@@ -227,10 +177,7 @@ fn find_top(sample: &Sample<'_>, options: &ReadOptions<'_>) -> (usize, bool) {
 
 /// Whether most of a column is numbers. The first row may be its header, so it has no vote.
 fn is_numeric(rows: &[Record<'_>], column: usize, options: &ReadOptions<'_>) -> bool {
-    let cells = rows
-        .iter()
-        .skip(usize::from(rows.len() > 1))
-        .map(|row| row.bytes(column));
+    let cells = rows.iter().skip(usize::from(rows.len() > 1)).map(|row| row.bytes(column));
     let present = cells.filter(|cell| !options.missing.among_numbers(cell));
     let (numbers, words): (Vec<_>, Vec<_>) = present.partition(|cell| is_number(cell));
     !numbers.is_empty() && numbers.len() >= words.len()
@@ -242,18 +189,12 @@ fn is_text_data(first: &Record<'_>, below: &[Record<'_>], options: &ReadOptions<
     let differs = |row: &&Record<'_>| {
         first.cells.len() == 1 || (0..first.cells.len()).any(|i| row.bytes(i) != first.bytes(i))
     };
-    first
-        .cells
-        .iter()
-        .enumerate()
-        .filter(|(_, cell)| !cell.bytes.is_empty())
-        .any(|(column, cell)| {
+    first.cells.iter().enumerate().filter(|(_, cell)| !cell.bytes.is_empty()).any(
+        |(column, cell)| {
             symbols.contains(&cell.to_text())
-                || below
-                    .iter()
-                    .filter(differs)
-                    .any(|row| row.bytes(column) == cell.bytes)
-        })
+                || below.iter().filter(differs).any(|row| row.bytes(column) == cell.bytes)
+        },
+    )
 }
 
 /// pandas heads unnamed columns with 0, 1, 2 and so on. That shows if an index column has no name
@@ -264,9 +205,6 @@ fn numbers_its_columns(first: &Record<'_>, below: &[Record<'_>]) -> bool {
         .iter()
         .zip(0..)
         .all(|(cell, n): (_, usize)| cell.to_text() == n.to_string());
-    let mut values = below
-        .iter()
-        .flat_map(|row| &row.cells)
-        .filter(|cell| !cell.bytes.is_empty());
+    let mut values = below.iter().flat_map(|row| &row.cells).filter(|cell| !cell.bytes.is_empty());
     counts_up && !below.is_empty() && (index == 1 || values.all(|cell| cell.bytes.contains(&b'.')))
 }

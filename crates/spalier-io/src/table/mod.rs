@@ -44,11 +44,7 @@ impl Table {
 
     /// The names in the header, if there is one.
     pub fn names(&self) -> Option<&[String]> {
-        self.rules
-            .layout
-            .header
-            .as_ref()
-            .map(|_| &self.rules.layout.names[..])
+        self.rules.layout.header.as_ref().map(|_| &self.rules.layout.names[..])
     }
 
     /// Writes the rows of `tables` unchanged, each followed by the cells that `fill` adds for it.
@@ -77,9 +73,7 @@ impl Table {
             writer.escaped(header);
             output.write(writer.end_header(added))?;
         }
-        tables
-            .iter()
-            .try_for_each(|table| table.echo_rows(output, &fill))
+        tables.iter().try_for_each(|table| table.echo_rows(output, &fill))
     }
 
     fn echo_rows(
@@ -97,16 +91,10 @@ impl Table {
                 writer.end_row();
                 Ok(())
             });
-            if extent.is_ok() && rows.is_empty() {
-                Ok(writer.bytes)
-            } else {
-                Err(changed())
-            }
+            if extent.is_ok() && rows.is_empty() { Ok(writer.bytes) } else { Err(changed()) }
         };
         let blocks = Blocks::new(self.text.open()?, &self.rules.layout)?;
         let blocks = blocks.chain(std::iter::repeat_with(|| Err(changed())));
-        in_order(blocks.zip(self.block_rows.windows(2)), extend, |bytes| {
-            output.write(bytes?)
-        })
+        in_order(blocks.zip(self.block_rows.windows(2)), extend, |bytes| output.write(bytes?))
     }
 }

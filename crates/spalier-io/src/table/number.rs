@@ -29,13 +29,11 @@ impl Decimal {
     pub(super) fn evident_in<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
         let marked = cells.filter(|cell| cell.contains(&b'.') || cell.contains(&b','));
         let mut needed =
-            marked.filter_map(
-                |cell| match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
-                    (Some(_), None) => Some(Self::Point),
-                    (None, Some(_)) => Some(Self::Comma),
-                    _ => None,
-                },
-            );
+            marked.filter_map(|cell| match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
+                (Some(_), None) => Some(Self::Point),
+                (None, Some(_)) => Some(Self::Comma),
+                _ => None,
+            });
         let first = needed.next()?;
         needed.all(|mark| mark == first).then_some(first)
     }
@@ -49,11 +47,7 @@ impl Decimal {
         let mut buffer = [0; 32];
         let swapped = buffer.get_mut(..cell.len())?;
         for (slot, &byte) in swapped.iter_mut().zip(cell) {
-            *slot = if byte == b',' || byte == b'.' {
-                byte ^ b',' ^ b'.'
-            } else {
-                byte
-            };
+            *slot = if byte == b',' || byte == b'.' { byte ^ b',' ^ b'.' } else { byte };
         }
         fast_float2::parse(swapped).ok()
     }
@@ -62,12 +56,10 @@ impl Decimal {
     pub(super) fn parse(self, cell: &[u8]) -> Option<f64> {
         let (decimal, grouping) = self.marks();
         let text = str::from_utf8(cell).ok()?.trim().replace('−', "-");
-        let (whole, fraction) = text
-            .split_once(decimal)
-            .map_or((&*text, None), |(w, f)| (w, Some(f)));
-        let groups: Vec<&str> = whole
-            .split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’'])
-            .collect();
+        let (whole, fraction) =
+            text.split_once(decimal).map_or((&*text, None), |(w, f)| (w, Some(f)));
+        let groups: Vec<&str> =
+            whole.split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
         if let [first, rest @ ..] = &groups[..]
             && !rest.is_empty()
         {
@@ -106,9 +98,7 @@ pub(super) enum Unread {
 impl Notation {
     #[inline]
     pub fn parse(self, cell: &[u8]) -> Result<f64, Unread> {
-        self.decimal
-            .parse_plain(cell)
-            .map_or_else(|| self.parse_unusual(cell), Ok)
+        self.decimal.parse_plain(cell).map_or_else(|| self.parse_unusual(cell), Ok)
     }
 
     #[cold]
@@ -125,9 +115,6 @@ impl Notation {
 
 /// Whether `cell` is a number in any notation.
 pub(super) fn is_number(cell: &[u8]) -> bool {
-    let notation = Notation {
-        decimal: Decimal::Point,
-        is_certain: true,
-    };
+    let notation = Notation { decimal: Decimal::Point, is_certain: true };
     notation.parse(cell).is_ok_and(|number| !number.is_nan())
 }

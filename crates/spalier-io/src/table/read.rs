@@ -34,23 +34,16 @@ pub fn read_tables(
         let (chosen, id) =
             choose(&layout, &preview, options).map_err(|error| input.error(error))?;
         if tables.is_empty() {
-            columns.extend(
-                chosen
-                    .iter()
-                    .map(|&index| empty_column(&preview[index], options.target)),
-            );
+            columns
+                .extend(chosen.iter().map(|&index| empty_column(&preview[index], options.target)));
         }
         let is_numbers = |column: &Column<'_>| matches!(column.values, Values::Numbers(_));
-        let observed = chosen.iter().zip(&columns).map(|(&index, column)| Wanted {
-            index,
-            as_numbers: is_numbers(column),
-        });
-        let wanted: Vec<_> = observed
-            .chain(id.map(|index| Wanted {
-                index,
-                as_numbers: false,
-            }))
-            .collect();
+        let observed = chosen
+            .iter()
+            .zip(&columns)
+            .map(|(&index, column)| Wanted { index, as_numbers: is_numbers(column) });
+        let wanted: Vec<_> =
+            observed.chain(id.map(|index| Wanted { index, as_numbers: false })).collect();
         columns.extend(id.map(|index| Column::text(&layout.names[index], Default::default())));
 
         let observes_every_column = chosen.len() == layout.names.len();
@@ -70,9 +63,7 @@ pub fn read_tables(
         origin.push(&table.name, lines);
         groupings.push(match id.and_then(|_| columns.pop()) {
             Some(ids) => Grouping::by_id(&ids).map_err(|error| {
-                origin
-                    .place(error.row().map(|row| first_row + row))
-                    .error(error)
+                origin.place(error.row().map(|row| first_row + row)).error(error)
             })?,
             None => Grouping::from_lengths(vec![rows]),
         });
@@ -83,10 +74,7 @@ pub fn read_tables(
         tables.push(table);
     }
     let grouping = Grouping::concatenate(groupings);
-    Ok((
-        Dataset::from_columns(columns, names, grouping, origin, options)?,
-        tables,
-    ))
+    Ok((Dataset::from_columns(columns, names, grouping, origin, options)?, tables))
 }
 
 /// Returns the columns of observations and the column of ids.
@@ -109,10 +97,8 @@ fn choose(
         && named.is_empty()
         && options.target.width() == Some(names.len() - reserved.len())
     {
-        every_position = (0..names.len())
-            .filter(|i| !reserved.contains(i))
-            .map(|i| names[i].clone())
-            .collect();
+        every_position =
+            (0..names.len()).filter(|i| !reserved.contains(i)).map(|i| names[i].clone()).collect();
         named = &every_position;
     }
     let chosen = columns::choose_columns(preview, named, &reserved, options.target)?;
@@ -138,25 +124,13 @@ fn empty_column(preview: &Column<'_>, target: Target<'_>) -> Column<'static> {
         Some(family) => family != FamilyName::Categorical,
         None => !matches!(&preview.values, Values::Text(text) if !columns::is_mostly_numbers(text)),
     };
-    Column {
-        name: preview.name.clone(),
-        values: Wanted {
-            index: 0,
-            as_numbers,
-        }
-        .no_values(),
-    }
+    Column { name: preview.name.clone(), values: Wanted { index: 0, as_numbers }.no_values() }
 }
 
 impl Table {
     /// Appends the `wanted` cells of every row to `columns`.
     fn read(&mut self, wanted: &[Wanted], columns: &mut [Column<'static>]) -> Result<LineMap> {
-        let Self {
-            name,
-            text,
-            rules,
-            block_rows,
-        } = self;
+        let Self { name, text, rules, block_rows } = self;
         let at = |line, problem| Place::line(name, line).error(problem);
         let (mut lines, mut line) = (LineMap::default(), rules.layout.body_line);
         let (mut doubtful_line, mut summary) = (None, None);

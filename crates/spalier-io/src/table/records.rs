@@ -52,10 +52,7 @@ pub(super) struct Record<'a> {
 impl Record<'_> {
     /// The number of cells up to the last that holds something.
     pub fn filled_width(&self) -> usize {
-        self.cells
-            .iter()
-            .rposition(|cell| !cell.bytes.is_empty())
-            .map_or(0, |last| last + 1)
+        self.cells.iter().rposition(|cell| !cell.bytes.is_empty()).map_or(0, |last| last + 1)
     }
 
     /// The cell's bytes, or none beyond the end of the row.
@@ -75,12 +72,7 @@ pub(super) struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8], delimiter: u8) -> Self {
-        Self {
-            text,
-            delimiter,
-            at: 0,
-            line: 0,
-        }
+        Self { text, delimiter, at: 0, line: 0 }
     }
 
     /// The number of bytes read.
@@ -125,11 +117,7 @@ impl<'a> Records<'a> {
         }
         if text.get(start) != Some(&b'"') {
             let end = cell_end(text, start, self.delimiter);
-            return Ok(Cell {
-                bytes: text[start..end].trim_ascii(),
-                quoted: false,
-                end,
-            });
+            return Ok(Cell { bytes: text[start..end].trim_ascii(), quoted: false, end });
         }
         let close = closing_quote(text, start).ok_or(Problem::UnclosedQuote)?;
         let end = cell_end(text, close + 1, self.delimiter);
@@ -137,16 +125,8 @@ impl<'a> Records<'a> {
         let lines = inside.iter().filter(|&&byte| byte == b'\n').count() as u64;
         self.line += lines;
         match (text[close + 1..end].trim_ascii().is_empty(), lines) {
-            (true, _) => Ok(Cell {
-                bytes: inside.trim_ascii(),
-                quoted: true,
-                end,
-            }),
-            (false, 0) => Ok(Cell {
-                bytes: text[start..end].trim_ascii(),
-                quoted: false,
-                end,
-            }),
+            (true, _) => Ok(Cell { bytes: inside.trim_ascii(), quoted: true, end }),
+            (false, 0) => Ok(Cell { bytes: text[start..end].trim_ascii(), quoted: false, end }),
             (false, _) => Err(Problem::UnclosedQuote),
         }
     }
@@ -169,10 +149,7 @@ fn cell_end(text: &[u8], mut at: usize, delimiter: u8) -> usize {
         }
         at += 8;
     }
-    at + text[at..]
-        .iter()
-        .take_while(|byte| ![delimiter, b'\n', b'\r'].contains(byte))
-        .count()
+    at + text[at..].iter().take_while(|byte| ![delimiter, b'\n', b'\r'].contains(byte)).count()
 }
 
 fn closing_quote(text: &[u8], open: usize) -> Option<usize> {
@@ -189,21 +166,14 @@ fn closing_quote(text: &[u8], open: usize) -> Option<usize> {
 /// The length of the longest start of `text` that is sure to consist of whole rows.
 pub(super) fn whole_rows(text: &[u8], delimiter: u8) -> usize {
     // A final CR may be half of a line end.
-    let text = &text[..text
-        .iter()
-        .rposition(|&byte| byte != b'\r')
-        .map_or(0, |last| last + 1)];
+    let text = &text[..text.iter().rposition(|&byte| byte != b'\r').map_or(0, |last| last + 1)];
     let opens_cell = |quote: usize| {
-        let before = text[..quote]
-            .iter()
-            .rfind(|&&byte| byte != b' ' || byte == delimiter);
+        let before = text[..quote].iter().rfind(|&&byte| byte != b' ' || byte == delimiter);
         before.is_none_or(|byte| [delimiter, b'\n', b'\r'].contains(byte))
     };
     let (mut from, mut length) = (0, 0);
     loop {
-        let open = memchr_iter(b'"', &text[from..])
-            .map(|at| from + at)
-            .find(|&at| opens_cell(at));
+        let open = memchr_iter(b'"', &text[from..]).map(|at| from + at).find(|&at| opens_cell(at));
         if let Some(at) = memrchr2(b'\n', b'\r', &text[from..open.unwrap_or(text.len())]) {
             length = from + at + 1;
         }

@@ -71,10 +71,7 @@ impl RowRules {
     ) -> Result<Extent, BlockError> {
         let mut records = Records::new(block, self.layout.dialect.delimiter);
         let (mut record, mut doubtful_line) = (Record::default(), None);
-        while records
-            .read(&mut record)
-            .map_err(|problem| (record.line, problem))?
-        {
+        while records.read(&mut record).map_err(|problem| (record.line, problem))? {
             let here = |problem| (record.line, problem);
             match (self.classify(block, &record).map_err(here)?, doubtful_line) {
                 (Row::Observation, None) => visit(&record).map_err(here)?,
@@ -83,10 +80,7 @@ impl RowRules {
                 _ => {}
             }
         }
-        Ok(Extent {
-            lines: records.line,
-            doubtful_line,
-        })
+        Ok(Extent { lines: records.line, doubtful_line })
     }
 
     #[inline]
@@ -95,13 +89,11 @@ impl RowRules {
         if filled == 0 {
             // pandas writes "" for a missing value in a table of one column.
             let is_explicit = width == 1 && record.cells[0].quoted || self.missing.is_declared(b"");
-            return Ok(
-                match self.observes_every_column && record.cells.len() >= width {
-                    true if is_explicit => Row::Observation,
-                    true => Row::Doubtful,
-                    false => Row::Ignored,
-                },
-            );
+            return Ok(match self.observes_every_column && record.cells.len() >= width {
+                true if is_explicit => Row::Observation,
+                true => Row::Doubtful,
+                false => Row::Ignored,
+            });
         }
         if is_comment(record, width) {
             return Ok(Row::Ignored);
@@ -115,11 +107,7 @@ impl RowRules {
         // Files that were joined end to end repeat their header.
         let repeats_header =
             width > 1 && self.layout.header.as_deref() == Some(self.raw(block, record));
-        Ok(if repeats_header {
-            Row::Ignored
-        } else {
-            Row::Observation
-        })
+        Ok(if repeats_header { Row::Ignored } else { Row::Observation })
     }
 
     /// The row as the file has it, without empty cells beyond the last column.
@@ -137,26 +125,19 @@ impl RowRules {
                 match values {
                     Values::Numbers(numbers) => numbers.to_mut().push(self.number(cell, index)?),
                     Values::Text(text) if cell.bytes.is_empty() => text.push(None),
-                    Values::Text(text) => text
-                        .push_bytes(&cell.content())
-                        .map_err(|_| Problem::NotUtf8)?,
+                    Values::Text(text) => {
+                        text.push_bytes(&cell.content()).map_err(|_| Problem::NotUtf8)?
+                    }
                 }
             }
             lines.push(record.line, 1);
-            before_last = last
-                .replace((record.line, record.cells[0]))
-                .map(|(_, label)| label);
+            before_last = last.replace((record.line, record.cells[0])).map(|(_, label)| label);
             Ok(())
         })?;
         let summary = last
             .filter(|&(_, label)| !self.observes_first_column && is_summary(label, before_last));
         let summary = summary.map(|(line, label)| (line, label.to_text()));
-        Ok(Parsed {
-            values,
-            lines,
-            extent,
-            summary,
-        })
+        Ok(Parsed { values, lines, extent, summary })
     }
 
     #[inline]

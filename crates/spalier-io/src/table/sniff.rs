@@ -38,8 +38,7 @@ impl<'a> Sample<'a> {
                 }
                 let spaced =
                     || Some(Self::new(head, b' ')).filter(|sample| sample.is_spaced_table(options));
-                best.or_else(spaced)
-                    .unwrap_or_else(|| Self::new(head, b','))
+                best.or_else(spaced).unwrap_or_else(|| Self::new(head, b','))
             }
         }
     }
@@ -56,25 +55,15 @@ impl<'a> Sample<'a> {
                 continue;
             }
             if !record.bytes(0).starts_with(b"#") || rows.is_empty() {
-                let width = if delimiter == b' ' {
-                    record.filled_width()
-                } else {
-                    record.cells.len()
-                };
+                let width =
+                    if delimiter == b' ' { record.filled_width() } else { record.cells.len() };
                 *widths.entry(width).or_insert(0) += 1;
             }
             rows.push(record.clone());
         }
-        let (width, agreeing) = widths
-            .into_iter()
-            .max_by_key(|&(_, count)| count)
-            .unwrap_or((1, 0));
-        Self {
-            delimiter,
-            rows,
-            width,
-            agreeing,
-        }
+        let (width, agreeing) =
+            widths.into_iter().max_by_key(|&(_, count)| count).unwrap_or((1, 0));
+        Self { delimiter, rows, width, agreeing }
     }
 
     /// `flow⏎1,5⏎2,25` is one column, since its header has no comma.
@@ -82,11 +71,7 @@ impl<'a> Sample<'a> {
         let is_value = |cell: &[u8]| {
             Decimal::Comma.parse(cell).is_some() || options.missing.among_numbers(cell)
         };
-        let first_value = self
-            .rows
-            .iter()
-            .take_while(|row| !is_value(row.bytes(0)))
-            .count();
+        let first_value = self.rows.iter().take_while(|row| !is_value(row.bytes(0))).count();
         let (above, values) = self.rows.split_at(first_value);
         let has_bare_comma =
             |row: &Record<'_>| !row.cells[0].quoted && row.bytes(0).contains(&b',');
@@ -122,11 +107,7 @@ impl<'a> Sample<'a> {
 
 /// Whether `row` holds every one of `names`, of which there is at least one.
 pub(super) fn holds_names(row: &Record<'_>, names: &[&str]) -> bool {
-    let holds = |name: &&str| {
-        row.cells
-            .iter()
-            .any(|cell| same_name(&cell.to_text(), name))
-    };
+    let holds = |name: &&str| row.cells.iter().any(|cell| same_name(&cell.to_text(), name));
     !names.is_empty() && names.iter().all(holds)
 }
 
@@ -141,10 +122,8 @@ pub(crate) fn looks_like_table(head: &[u8], options: &ReadOptions<'_>) -> bool {
     }
     if sample.width > 1 && sample.delimiter != b' ' {
         // Punctuation among words stands alone, or at least comes with spaces and irregularly.
-        let stands_alone = head
-            .windows(3)
-            .take(1 << 16)
-            .any(|three| three == [b' ', sample.delimiter, b' ']);
+        let stands_alone =
+            head.windows(3).take(1 << 16).any(|three| three == [b' ', sample.delimiter, b' ']);
         let has_spaces = head.contains(&b' ');
         let has_numbers = |column| rest.last().is_some_and(|row| is_number(row.bytes(column)));
         let is_regular = sample.agreeing * 5 >= sample.rows.len() * 4;
@@ -152,15 +131,10 @@ pub(crate) fn looks_like_table(head: &[u8], options: &ReadOptions<'_>) -> bool {
         return is_regular && (!is_punctuation || (0..sample.width).any(has_numbers));
     }
     // What remains is a column or a block of numbers, unless those are whole and may be symbols.
-    let values = || {
-        rest.iter()
-            .flat_map(|row| &row.cells)
-            .map(|cell| cell.bytes)
-    };
+    let values = || rest.iter().flat_map(|row| &row.cells).map(|cell| cell.bytes);
     let numbers = values().filter(|cell| is_number(cell)).count();
-    let words = values()
-        .filter(|cell| !is_number(cell) && !options.missing.among_numbers(cell))
-        .count();
+    let words =
+        values().filter(|cell| !is_number(cell) && !options.missing.among_numbers(cell)).count();
     let has_header = !first.cells.iter().any(|cell| is_number(cell.bytes));
     let has_fractions =
         values().any(|cell| cell.len() > 1 && (cell.contains(&b'.') || cell.contains(&b',')));

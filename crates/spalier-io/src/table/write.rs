@@ -18,15 +18,9 @@ pub struct Dialect {
 
 impl Dialect {
     /// Commas between cells.
-    pub const CSV: Self = Self {
-        delimiter: b',',
-        decimal: Decimal::Point,
-    };
+    pub const CSV: Self = Self { delimiter: b',', decimal: Decimal::Point };
     /// Tabs between cells.
-    pub const TSV: Self = Self {
-        delimiter: b'\t',
-        decimal: Decimal::Point,
-    };
+    pub const TSV: Self = Self { delimiter: b'\t', decimal: Decimal::Point };
 
     /// Returns `text` as a cell. It is quoted if need be, and gets an apostrophe in front if a
     /// spreadsheet would run it as a formula.
@@ -55,10 +49,7 @@ pub struct RowWriter {
 
 impl RowWriter {
     pub(super) fn new(dialect: Dialect, capacity: usize) -> Self {
-        Self {
-            dialect,
-            bytes: Vec::with_capacity(capacity),
-        }
+        Self { dialect, bytes: Vec::with_capacity(capacity) }
     }
 
     /// Adds a cell that [`Dialect::escape`] has prepared.
@@ -93,9 +84,7 @@ impl RowWriter {
     }
 
     pub(super) fn end_header(mut self, names: &[String]) -> Vec<u8> {
-        names
-            .iter()
-            .for_each(|name| self.escaped(self.dialect.escape(name)));
+        names.iter().for_each(|name| self.escaped(self.dialect.escape(name)));
         self.end_row();
         self.bytes
     }
@@ -112,9 +101,7 @@ pub fn write_rows(
     const CELLS_PER_BLOCK: usize = 1 << 15;
     output.write(RowWriter::new(dialect, 0).end_header(names))?;
     let block_rows = CELLS_PER_BLOCK.div_ceil(names.len().max(1));
-    let blocks = (0..rows)
-        .step_by(block_rows)
-        .map(|first| first..rows.min(first + block_rows));
+    let blocks = (0..rows).step_by(block_rows).map(|first| first..rows.min(first + block_rows));
     let format = |rows: Range<usize>| {
         let mut writer = RowWriter::new(dialect, 0);
         for row in rows {

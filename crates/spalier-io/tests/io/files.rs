@@ -31,10 +31,7 @@ fn every_member_is_read_and_every_truncation_is_noticed() {
         for length in 10..member.len() {
             let error = read_all(member[..length].to_vec()).unwrap_err();
             assert!(
-                matches!(
-                    *error.problem,
-                    Problem::Truncated { .. } | Problem::Damaged { .. }
-                ),
+                matches!(*error.problem, Problem::Truncated { .. } | Problem::Damaged { .. }),
                 "{error}"
             );
         }
@@ -73,28 +70,18 @@ fn outputs_keep_links_and_have_ordinary_permissions() {
     symlink(&plain, &link).unwrap();
     write(&link);
     assert!(link.is_symlink());
-    assert_eq!(
-        (mode(&plain), fs::read_to_string(&plain).unwrap()),
-        (0o640, "new".into())
-    );
+    assert_eq!((mode(&plain), fs::read_to_string(&plain).unwrap()), (0o640, "new".into()));
 }
 
 #[test]
 fn models_come_back_as_they_were_saved() {
     let directory = tempfile::tempdir().unwrap();
     let model = model_of(&["a", "b", "c"]);
-    for (name, first_byte) in [
-        ("m.json", b'{'),
-        ("m.TOML", b'f'),
-        ("m", b'{'),
-        ("m.toml.gz", 0x1f),
-    ] {
+    for (name, first_byte) in [("m.json", b'{'), ("m.TOML", b'f'), ("m", b'{'), ("m.toml.gz", 0x1f)]
+    {
         let path = directory.path().join(name);
         save_model(&model, &path).unwrap();
         assert_eq!(fs::read(&path).unwrap()[0], first_byte);
-        assert_eq!(
-            load_model(&path).unwrap().to_json().unwrap(),
-            model.to_json().unwrap()
-        );
+        assert_eq!(load_model(&path).unwrap().to_json().unwrap(), model.to_json().unwrap());
     }
 }

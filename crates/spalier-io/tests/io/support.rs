@@ -4,15 +4,8 @@ use spalier::{Categorical, Chain, Hmm, Sequences};
 /// A model with one state and the given symbols.
 pub fn model_of(symbols: &[&str]) -> Hmm {
     let probs = Array2::from_elem((1, symbols.len()), 1.0 / symbols.len() as f64);
-    let emission = Categorical::new(probs)
-        .unwrap()
-        .with_symbols(strings(symbols))
-        .unwrap();
-    Hmm::new(
-        Chain::new(vec![1.0], Array2::ones((1, 1))).unwrap(),
-        emission,
-    )
-    .unwrap()
+    let emission = Categorical::new(probs).unwrap().with_symbols(strings(symbols)).unwrap();
+    Hmm::new(Chain::new(vec![1.0], Array2::ones((1, 1))).unwrap(), emission).unwrap()
 }
 
 pub fn strings(words: &[&str]) -> Vec<String> {
@@ -26,8 +19,7 @@ pub fn shown(data: &Sequences<'_>) -> String {
         data.read_row(step, &mut row);
         row.iter().map(f64::to_string).collect::<Vec<_>>().join(",")
     };
-    let sequences = data
-        .ranges()
-        .map(|steps| steps.map(&mut show_step).collect::<Vec<_>>().join(" "));
+    let sequences =
+        data.ranges().map(|steps| steps.map(&mut show_step).collect::<Vec<_>>().join(" "));
     sequences.collect::<Vec<_>>().join(" | ")
 }

@@ -33,6 +33,18 @@ impl Chain {
     /// # Errors
     /// If the shapes disagree, or `start` or a row is not a distribution.
     pub fn new(start: Vec<f64>, transitions: Array2<f64>) -> Result<Self> {
+        Self::with_end(start, transitions, None)
+    }
+
+    /// Like [`Chain::new`], with `end` as in [`Chain::from_arcs`].
+    ///
+    /// # Errors
+    /// As for [`Chain::new`].
+    pub fn with_end(
+        start: Vec<f64>,
+        transitions: Array2<f64>,
+        end: Option<Vec<f64>>,
+    ) -> Result<Self> {
         let states = start.len();
         if transitions.dim() != (states, states) {
             return Err(Error::Shape(format!(
@@ -40,7 +52,7 @@ impl Chain {
                 check::shape(transitions.shape())
             )));
         }
-        Self::from_arcs(start, transitions.indexed_iter().map(|((i, j), &p)| (i, j, p)), None)
+        Self::from_arcs(start, transitions.indexed_iter().map(|((i, j), &p)| (i, j, p)), end)
     }
 
     /// A chain with the given `(from, to, probability)` arcs, in any order.

@@ -4,6 +4,7 @@ mod block;
 mod categorical;
 mod counts;
 mod gaussian;
+mod given;
 mod mixture;
 mod multinomial;
 mod normal;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 pub use block::{Block, Columns};
 pub use categorical::Categorical;
 pub use gaussian::Gaussian;
+pub use given::LogDensities;
 pub use mixture::GaussianMixture;
 pub use multinomial::Multinomial;
 pub use normal::Covariance;
@@ -109,6 +111,12 @@ pub trait Emission: Any + Debug + Send + Sync {
     fn check(&self, column: usize, value: f64) -> Result<(), String> {
         let _ = column;
         if value.is_finite() { Ok(()) } else { Err(format!("{value} is not a finite number")) }
+    }
+
+    /// Whether a step may have some of its columns missing. If not, such a step counts as a value
+    /// that [`Emission::check`] refuses.
+    fn allows_partial_steps(&self) -> bool {
+        true
     }
 
     /// Draws one observation from a state into `row`.

@@ -4,7 +4,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::emission::{draw, running_sums};
-use crate::{Categorical, Error, Hmm, Result, Runtime, Sequences};
+use crate::{Categorical, Chain, Error, Hmm, Result, Runtime, Sequences};
 
 /// Observations, with the states that emitted them.
 #[derive(Debug, Clone, PartialEq)]
@@ -31,51 +31,17 @@ impl Hmm {
     /// # Errors
     /// If there is no length, one is 0, or the emission cannot be sampled.
     pub fn sample_many(&self, lengths: &[usize], seed: u64) -> Result<Sample> {
-        if lengths.is_empty() || lengths.contains(&0) {
-            return Err(Error::Option(
-                "a sample needs at least one sequence, of at least one step".into(),
-            ));
+        let steps = lengths.iter().fold(0_usize, |sum, &length| sum.saturating_add(length));
+        if self.chain().end().is_none() {
+            make_sure_of_room(steps, 4 + 8 * self.emission().width())?;
         }
-        let (states, lengths) = self.walk(lengths, seed)?;
+        let (states, lengths) = self.chain().sample(lengths, seed)?;
         let observations = if self.emission().downcast_ref::<Categorical>().is_some() {
             Sequences::symbols(self.emit(&states, seed, |symbol| symbol as u32)?)
         } else {
             Sequences::numbers(self.emit(&states, seed, |number| number)?, self.emission().width())
         };
         Ok(Sample { observations: observations?.with_lengths(lengths)?, states })
-    }
-
-    /// Draws the states, and returns them with the lengths that the sequences came to have.
-    fn walk(&self, limits: &[usize], seed: u64) -> Result<(Vec<u32>, Vec<usize>)> {
-        let (chain, mut rng) = (self.chain(), ChaCha8Rng::seed_from_u64(seed));
-        let choices = |state: usize| {
-            let stop = chain.end().map(|end| (None, end[state]));
-            let (targets, probs): (Vec<_>, Vec<_>) =
-                chain.arcs_from(state).map(|(to, p)| (Some(to), p)).chain(stop).unzip();
-            (targets, running_sums(&probs, probs.len()))
-        };
-        let (start, rows): (_, Vec<_>) = (
-            running_sums(chain.start(), chain.states()),
-            (0..chain.states()).map(choices).collect(),
-        );
-        let (mut states, mut lengths) = (Vec::new(), Vec::new());
-        if chain.end().is_none() {
-            let steps = limits.iter().fold(0_usize, |sum, &limit| sum.saturating_add(limit));
-            let bytes = steps.saturating_mul(4 + 8 * self.emission().width());
-            Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| {
-                Error::Option(format!("a sample of {steps} steps does not fit in memory"))
-            })?;
-            states.reserve_exact(steps);
-        }
-        for &limit in limits {
-            let (first, mut next) = (states.len(), Some(draw(&start, &mut rng)));
-            while let Some(state) = next.filter(|_| states.len() - first < limit) {
-                states.push(state as u32);
-                next = rows[state].0[draw(&rows[state].1, &mut rng)];
-            }
-            lengths.push(states.len() - first);
-        }
-        Ok((states, lengths))
     }
 
     /// Draws what each state emits. Every stretch has a random stream of its own, so that threads
@@ -102,4 +68,48 @@ impl Hmm {
         results.into_iter().collect::<Result<()>>().map_err(|error| self.name_states(error))?;
         Ok(values)
     }
+}
+
+impl Chain {
+    /// Draws the states of one sequence for each of `limits`, end to end, and returns them with
+    /// the sequences' lengths: the limits, unless end probabilities stopped them earlier.
+    ///
+    /// # Errors
+    /// If there is no limit, or one is 0.
+    pub fn sample(&self, limits: &[usize], seed: u64) -> Result<(Vec<u32>, Vec<usize>)> {
+        if limits.is_empty() || limits.contains(&0) {
+            return Err(Error::Option(
+                "a sample needs at least one sequence, of at least one step".into(),
+            ));
+        }
+        let choices = |state: usize| {
+            let stop = self.end().map(|end| (None, end[state]));
+            let (targets, probs): (Vec<_>, Vec<_>) =
+                self.arcs_from(state).map(|(to, p)| (Some(to), p)).chain(stop).unzip();
+            (targets, running_sums(&probs, probs.len()))
+        };
+        let (start, mut rng) =
+            (running_sums(self.start(), self.states()), ChaCha8Rng::seed_from_u64(seed));
+        let rows: Vec<_> = (0..self.states()).map(choices).collect();
+        let (mut states, mut lengths) = (Vec::new(), Vec::new());
+        if self.end().is_none() {
+            let steps = limits.iter().fold(0_usize, |sum, &limit| sum.saturating_add(limit));
+            make_sure_of_room(steps, 4)?;
+            states.reserve_exact(steps);
+        }
+        for &limit in limits {
+            let (first, mut next) = (states.len(), Some(draw(&start, &mut rng)));
+            while let Some(state) = next.filter(|_| states.len() - first < limit) {
+                states.push(state as u32);
+                next = rows[state].0[draw(&rows[state].1, &mut rng)];
+            }
+            lengths.push(states.len() - first);
+        }
+        Ok((states, lengths))
+    }
+}
+
+fn make_sure_of_room(steps: usize, bytes_per_step: usize) -> Result<()> {
+    let room = Vec::<u8>::new().try_reserve_exact(steps.saturating_mul(bytes_per_step));
+    room.map_err(|_| Error::Option(format!("a sample of length {steps} does not fit in memory")))
 }

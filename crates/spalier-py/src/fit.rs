@@ -1,0 +1,173 @@
+//! Training.
+
+use std::ops::ControlFlow;
+
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use spalier::ndarray::IxDyn;
+use spalier::{Family, Frozen, Hmm, Priors, Progress, Pseudo, Training};
+
+use crate::arrays::parameter;
+use crate::call::{Interruption, count, detached, whole};
+use crate::custom::{self, Tabulated};
+use crate::errors::{from_engine, wrong_value};
+use crate::input::Input;
+use crate::model::Model;
+use crate::target::Request;
+
+type Any<'py> = Bound<'py, PyAny>;
+
+/// The options of `spalier.fit` that say how to train.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Options<'py> {
+    seed: Any<'py>,
+    starts: Option<Any<'py>>,
+    max_iter: Option<Any<'py>>,
+    tol: Option<Any<'py>>,
+    pseudocounts: Option<Any<'py>>,
+    priors: Option<Any<'py>>,
+    freeze: Vec<String>,
+    threads: Option<Any<'py>>,
+    /// Called with the fields of a [`Progress`].
+    observer: Option<Py<PyAny>>,
+}
+
+fn number(name: &str, value: &Any<'_>) -> PyResult<f64> {
+    let message = || format!("{name} must be a number from 0 up, not {value:?}");
+    let number =
+        value.extract::<f64>().map_err(|_| pyo3::exceptions::PyTypeError::new_err(message()))?;
+    if (0.0..f64::INFINITY).contains(&number) { Ok(number) } else { Err(wrong_value(message())) }
+}
+
+impl Options<'_> {
+    fn priors(&self) -> PyResult<Priors> {
+        let given = match (&self.priors, &self.pseudocounts) {
+            (None, None) => return Ok(Priors::default()),
+            (None, Some(count)) => return Ok(Priors::pseudocounts(number("pseudocounts", count)?)),
+            (Some(_), Some(_)) => return Err(wrong_value("pass either pseudocounts or priors")),
+            (Some(priors), None) => priors,
+        };
+        let field = |name: &str| {
+            let values = parameter::<IxDyn>(&format!("priors.{name}"), &given.getattr(name)?)?;
+            let (is_single, values) = (values.ndim() == 0, values.into_iter().collect::<Vec<_>>());
+            Ok::<_, PyErr>(if is_single { Pseudo::Same(values[0]) } else { Pseudo::Each(values) })
+        };
+        Ok(Priors {
+            start: field("start")?,
+            transitions: field("transitions")?,
+            probs: field("probs")?,
+            weights: field("weights")?,
+            rate_counts: field("rate_counts")?,
+            rate_exposure: field("rate_exposure")?,
+            means: field("means")?,
+            means_weight: field("means_weight")?,
+            scatter: field("scatter")?,
+            scatter_weight: field("scatter_weight")?,
+        })
+    }
+}
+
+/// The number of states and the family of a new model.
+fn new_model(request: &Request, input: &Input<'_>) -> PyResult<(usize, Family)> {
+    let missing =
+        || wrong_value("pass the number of states as states=, or a model to start from as init=");
+    let (family, symbols) = input.family(&request.target)?;
+    Ok((request.model.states.ok_or_else(missing)?, request.model.family(family, &symbols)))
+}
+
+/// The model as Python holds it, with the names of the columns that it was fitted to.
+fn finished(py: Python<'_>, hmm: Hmm, input: &Input<'_>) -> PyResult<Model> {
+    let model = match (hmm.emission().downcast_ref::<Tabulated>(), input.names()) {
+        (Some(custom), _) => Model::with_custom(
+            hmm.chain().clone(),
+            Some(hmm.state_names()),
+            custom.family.clone_ref(py),
+        ),
+        (None, Some(names)) => hmm.with_columns(names.to_vec()).map(Model::from),
+        (None, None) => Ok(hmm.into()),
+    };
+    model.map_err(from_engine)
+}
+
+#[pyfunction]
+pub fn initial_model<'py>(
+    x: &Any<'py>,
+    lengths: Option<&Any<'py>>,
+    request: &Request,
+    seed: &Any<'py>,
+) -> PyResult<Model> {
+    let (py, input, seed) =
+        (x.py(), Input::new(x, lengths, &request.target)?, whole("seed", seed, 0)?);
+    let (data, (states, family)) = (input.sequences()?, new_model(request, &input)?);
+    let model = py.detach(|| family.initial_model(states, &data, seed));
+    finished(py, model.map_err(|error| input.explain(&data, error))?, &input)
+}
+
+/// Returns the fields of a `spalier.Fit`.
+#[pyfunction]
+pub fn fit<'py>(
+    x: &Any<'py>,
+    lengths: Option<&Any<'py>>,
+    request: &Request,
+    options: Options<'py>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (py, input, interruption) =
+        (x.py(), Input::new(x, lengths, &request.target)?, Interruption::new());
+    let (given, initial) = (input.sequences()?, request.initial.as_ref().map(Py::get));
+    let custom = initial.and_then(|model| Some((model.custom.as_ref()?.bind(py), &model.hmm)));
+    let tabulated = custom
+        .map(|(family, model)| custom::tabulate(family, model, &given, interruption.clone()))
+        .transpose()?;
+    let data = tabulated.as_ref().map_or(&*given, |(_, data)| data);
+    let origin = match initial {
+        Some(model) => Ok(tabulated.as_ref().map_or(&model.hmm, |(model, _)| model)),
+        None => Err(new_model(request, &input)?),
+    };
+
+    let (seed, starts) =
+        (whole("seed", &options.seed, 0)?, count("starts", options.starts.as_ref(), 1)?);
+    let max_iter =
+        count("max_iter", options.max_iter.as_ref(), 0)?.unwrap_or(Training::DEFAULT_MAX_ITER);
+    let tol = options.tol.as_ref().map_or(Ok(Training::DEFAULT_TOL), |tol| number("tol", tol))?;
+    let (priors, frozen) =
+        (options.priors()?, Frozen::from_names(&options.freeze).map_err(from_engine)?);
+    let observer = options.observer.as_ref();
+    let observe = |progress: &Progress| {
+        let fields = (progress.start, progress.starts, progress.iteration, progress.log_likelihood);
+        match observer.map(|observer| Python::attach(|py| observer.call1(py, fields).map(drop))) {
+            Some(Err(error)) => {
+                interruption.raise(error);
+                ControlFlow::Break(())
+            }
+            _ => ControlFlow::Continue(()),
+        }
+    };
+    let fit = detached(py, options.threads.as_ref(), Some(interruption.clone()), || {
+        let training = origin
+            .map_or_else(|(states, family)| Training::new(states, family), Training::from_model);
+        let training = starts.into_iter().fold(training, Training::starts);
+        training
+            .seed(seed)
+            .max_iter(max_iter)
+            .tol(tol)
+            .priors(priors)
+            .freeze(frozen)
+            .on_progress(observe)
+            .fit(data)
+    })?;
+    let fit = fit.map_err(|error| input.explain(data, error))?;
+
+    let fields = PyDict::new(py);
+    fields.set_item("model", finished(py, fit.model, &input)?)?;
+    fields.set_item("log_likelihood", fit.log_likelihood)?;
+    fields.set_item("aic", fit.aic)?;
+    fields.set_item("bic", fit.bic)?;
+    fields.set_item("converged", fit.converged)?;
+    fields.set_item("iterations", fit.iterations)?;
+    fields.set_item("history", PyArray1::from_slice(py, &fit.history))?;
+    fields.set_item("parameters", fit.parameters)?;
+    fields.set_item("observations", fit.observations)?;
+    Ok(fields)
+}

@@ -1,0 +1,40 @@
+//! `spalier._core`: conversions between Python and the Rust crates, and nothing else.
+
+mod arrays;
+mod call;
+mod custom;
+mod emission;
+mod errors;
+mod fit;
+mod input;
+mod model;
+mod table;
+mod target;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::emission::PyEmission;
+    #[pymodule_export]
+    use crate::fit::{fit, initial_model};
+    #[pymodule_export]
+    use crate::model::Model;
+    #[pymodule_export]
+    use crate::table::{Data, choose_columns, encode, find_column};
+    #[pymodule_export]
+    use crate::target::{PyTarget, Request};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| spalier_cli::run(arguments))
+    }
+}

@@ -1,0 +1,51 @@
+"""Fast, exact hidden Markov models.
+
+>>> import spalier
+>>> model = spalier.HMM(
+...     [0.4, 0.6],
+...     [[0.3, 0.7], [0.2, 0.8]],
+...     spalier.Categorical([[0.6, 0.4], [0.4, 0.6]], symbols=["Rain", "Sun"]),
+...     states=["Low", "High"],
+... )
+>>> model.viterbi(["Sun", "Rain"]).states
+array([1, 1])
+
+`spalier.hmm` has hmmlearn's estimators, on the same engine.
+"""
+
+from ._core import VERSION as __version__
+from ._emissions import (
+    Categorical,
+    CustomEmission,
+    Gaussian,
+    GaussianMixture,
+    Multinomial,
+    Poisson,
+)
+from ._errors import CollapsedStateError, ConvergenceWarning, ImpossibleSequenceError
+from ._fitting import Fit, Priors, fit, initial_model
+from ._model import HMM, load
+from ._progress import Progress
+from ._results import Path, Sample
+
+__all__ = [
+    "HMM",
+    "Categorical",
+    "CollapsedStateError",
+    "ConvergenceWarning",
+    "CustomEmission",
+    "Fit",
+    "Gaussian",
+    "GaussianMixture",
+    "ImpossibleSequenceError",
+    "Multinomial",
+    "Path",
+    "Poisson",
+    "Priors",
+    "Progress",
+    "Sample",
+    "__version__",
+    "fit",
+    "initial_model",
+    "load",
+]

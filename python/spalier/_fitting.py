@@ -1,0 +1,214 @@
+"""Fitting a model to data."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._errors import ConvergenceWarning
+from ._inputs import prepare
+from ._model import HMM
+from ._progress import Bar, Progress
+from ._values import Floats, names, one_or_more, text
+
+
+@dataclass(frozen=True, eq=False)
+class Priors:
+    """Conjugate priors, as imaginary observations. Each is one number, or one per entry.
+
+    A probability that is zero stays zero. A family ignores the fields that are not its own.
+
+    Attributes:
+        start: Pseudocounts of first states (K).
+        transitions: Pseudocounts of transitions (K×K).
+        probs: Pseudocounts of symbols or multinomial categories (K×M).
+        weights: Pseudocounts of mixture components (K×M).
+        rate_counts: Poisson events (K×D) seen in `rate_exposure` steps.
+        rate_exposure: The steps (K×D) in which `rate_counts` were seen.
+        means: What Gaussian means are pulled towards, shaped like them.
+        means_weight: How many observations `means` is worth, per Gaussian.
+        scatter: Added to each Gaussian's sum of squared deviations, shaped like the covariances.
+            One number goes on the diagonal.
+        scatter_weight: How many observations `scatter` is worth, per Gaussian.
+    """
+
+    start: ArrayLike = 0
+    transitions: ArrayLike = 0
+    probs: ArrayLike = 0
+    weights: ArrayLike = 0
+    rate_counts: ArrayLike = 0
+    rate_exposure: ArrayLike = 0
+    means: ArrayLike = 0
+    means_weight: ArrayLike = 0
+    scatter: ArrayLike = 0
+    scatter_weight: ArrayLike = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A fitted model, and how well it fits.
+
+    Attributes:
+        model: The fitted model.
+        log_likelihood: That of the data under `model`, without any prior.
+        aic: 2 · parameters − 2 · log_likelihood.
+        bic: ln(observations) · parameters − 2 · log_likelihood.
+        converged: Whether the gain fell below `tol`, as opposed to the iterations running out.
+        iterations: The number of updates that led to `model`.
+        history: The log-likelihood before the first update and after each one.
+        parameters: The number of free parameters: neither frozen nor zero from the outset.
+        observations: The number of steps that are not wholly missing.
+    """
+
+    model: HMM
+    log_likelihood: float
+    aic: float
+    bic: float
+    converged: bool
+    iterations: int
+    history: Floats
+    parameters: int
+    observations: int
+
+    def __repr__(self) -> str:
+        ending = "converged" if self.converged else "not converged"
+        return (
+            f"Fit: log-likelihood {self.log_likelihood:.4f}, AIC {self.aic:.2f}, "
+            f"BIC {self.bic:.2f}, {ending} after {self.iterations} iterations\n{self.model!r}"
+        )
+
+
+def _request(
+    states: Any, emission: Any, covariance: Any, components: Any, symbols: Any, init: HMM | None
+) -> _core.Request:
+    return _core.Request(
+        states,
+        text("emission", emission),
+        text("covariance", covariance),
+        components,
+        names("symbols", range(symbols) if isinstance(symbols, int) else symbols),
+        None if init is None else init._core,
+    )
+
+
+def fit(
+    X: Any,
+    lengths: Any = None,
+    *,
+    by: Any = None,
+    columns: Any = None,
+    states: int | None = None,
+    emission: str | None = None,
+    covariance: str | None = None,
+    components: int | None = None,
+    symbols: Iterable[object] | int | None = None,
+    init: HMM | None = None,
+    seed: int = 0,
+    starts: int | None = None,
+    max_iter: int | None = None,
+    tol: float | None = None,
+    pseudocounts: float | None = None,
+    priors: Priors | None = None,
+    freeze: Iterable[str] | str = (),
+    threads: int | None = None,
+    progress: bool = False,
+    callback: Callable[[Progress], object] | None = None,
+) -> Fit:
+    """Fit a model by Baum-Welch: the best of many seeded starts, or one run from `init`.
+
+    Args:
+        X, lengths, by, columns, threads: As for the methods of `HMM`.
+        states: The number of hidden states.
+        emission: "categorical", "multinomial", "poisson", "gaussian" or "gaussian_mixture". Left
+            out, text is categorical and numbers with fractions are Gaussian.
+        covariance: "full" (the default), "diagonal", "spherical" or "tied".
+        components: The Gaussians in each state of a mixture; 2 by default.
+        symbols: The whole alphabet, or its size. By default, the symbols that occur.
+        init: Run once from this model, keeping its names, its order of states and its zeros.
+        seed: The seed of the starts. The same seed gives the same fit.
+        starts: The number of starts; by default it follows from the size of the problem.
+        max_iter: The most updates in one run; 10,000 by default.
+        tol: Stop when an update gains less per observation; 1e-9 by default, and 0 never stops.
+        pseudocounts: Added to every count behind a probability.
+        priors: Conjugate priors, entry by entry.
+        freeze: Blocks to keep as they start: "start", "transitions", "emission", "probs",
+            "rates", "weights", "means", "covariances".
+        progress: Show a bar on standard error.
+        callback: Called with a `Progress` after each pass. An exception in it ends the fit.
+
+    Raises:
+        ImpossibleSequenceError: If `init` cannot emit some sequence.
+        CollapsedStateError: If a covariance shrinks to nothing in a run from `init`.
+    """
+    if init is not None:
+        _check_init(
+            init, covariance=covariance, components=components, symbols=symbols, starts=starts
+        )
+    if priors is not None and not isinstance(priors, Priors):
+        raise TypeError(f"priors must be a spalier.Priors, not {priors!r:.80}")
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function, not {callback!r:.80}")
+    request = _request(states, emission, covariance, components, symbols, init)
+    X, lengths, _ = prepare(X, lengths, by, columns, request.target)
+    bar = Bar(max_iter) if progress else None
+
+    def observer(*fields: Any) -> None:
+        if bar is not None:
+            bar.update(Progress(*fields))
+        if callback is not None:
+            callback(Progress(*fields))
+
+    options = {
+        "seed": seed,
+        "starts": starts,
+        "max_iter": max_iter,
+        "tol": tol,
+        "pseudocounts": pseudocounts,
+        "priors": priors,
+        "freeze": one_or_more("freeze", freeze) if freeze != () else (),
+        "threads": threads,
+        "observer": observer if progress or callback is not None else None,
+    }
+    fields: dict[str, Any] = {}
+    try:
+        fields = _core.fit(X, lengths, request, options)
+    finally:
+        if bar is not None:
+            bar.close(fields.get("log_likelihood"))
+    fields["model"] = HMM._wrap(fields["model"])
+    if not fields["converged"] and max_iter is None and tol != 0:
+        message = f"not converged after {fields['iterations']} iterations; raise max_iter to go on"
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return Fit(**fields)
+
+
+def _check_init(init: object, **seeded: object) -> None:
+    if not isinstance(init, HMM):
+        raise TypeError(f"init must be a spalier.HMM, not {init!r:.80}")
+    for name, value in seeded.items():
+        if value is not None:
+            raise ValueError(f"{name} does not apply to a run from init; leave it out")
+
+
+def initial_model(
+    X: Any,
+    lengths: Any = None,
+    *,
+    by: Any = None,
+    columns: Any = None,
+    states: int,
+    emission: str | None = None,
+    covariance: str | None = None,
+    components: int | None = None,
+    symbols: Iterable[object] | int | None = None,
+    seed: int = 0,
+) -> HMM:
+    """Return an untrained model without zeros: the first start that `fit` would try."""
+    request = _request(states, emission, covariance, components, symbols, None)
+    X, lengths, _ = prepare(X, lengths, by, columns, request.target)
+    return HMM._wrap(_core.initial_model(X, lengths, request, seed))
