@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -112,6 +112,7 @@ def fit(
     starts: int | None = None,
     max_iter: int | None = None,
     tol: float | None = None,
+    accelerate: Literal[False] = False,
     pseudocounts: float | None = None,
     priors: Priors | None = None,
     freeze: Iterable[str] | str = (),
@@ -134,6 +135,7 @@ def fit(
         starts: The number of starts; by default it follows from the size of the problem.
         max_iter: The most updates in one run; 10,000 by default.
         tol: Stop when an update gains less per observation; 1e-9 by default, and 0 never stops.
+        accelerate: False takes plain Baum-Welch steps.
         pseudocounts: Added to every count behind a probability.
         priors: Conjugate priors, entry by entry.
         freeze: Blocks to keep as they start: "start", "transitions", "emission", "probs",
@@ -145,6 +147,8 @@ def fit(
         ImpossibleSequenceError: If `init` cannot emit some sequence.
         CollapsedStateError: If a covariance shrinks to nothing in a run from `init`.
     """
+    if accelerate:
+        raise ValueError("accelerate must be False: only plain Baum-Welch is available")
     if init is not None:
         _check_init(
             init, covariance=covariance, components=components, symbols=symbols, starts=starts
