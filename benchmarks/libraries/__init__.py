@@ -1,0 +1,1 @@
+"""One module for each library. Its `calls(problem, ...)` gives the four operations."""
