@@ -100,6 +100,17 @@ pub struct Sequences<'a> {
     /// Where each sequence starts, then where the last one ends.
     bounds: Vec<usize>,
     longest: usize,
+    /// Set by training alone. Paths that disagree with the labels do not count.
+    labels: Option<Labels<'a>>,
+}
+
+/// The label of a step whose state is not known.
+pub const UNLABELLED: u32 = u32::MAX;
+
+#[derive(Debug, Clone, PartialEq)]
+struct Labels<'a> {
+    states: Cow<'a, [u32]>,
+    is_complete: bool,
 }
 
 impl<'a> Sequences<'a> {
@@ -130,7 +141,7 @@ impl<'a> Sequences<'a> {
         if steps == 0 {
             return Err(Error::NoData);
         }
-        Ok(Self { values, width, bounds: vec![0, steps], longest: steps })
+        Ok(Self { values, width, bounds: vec![0, steps], longest: steps, labels: None })
     }
 
     /// Cuts the observations into sequences of the given lengths.
@@ -212,16 +223,47 @@ impl<'a> Sequences<'a> {
 
     /// One sequence alone, borrowed.
     pub fn sequence(&self, sequence: usize) -> Sequences<'_> {
-        let Range { start, end } = self.range(sequence);
-        let values = match &self.values {
+        let steps = self.range(sequence);
+        let (bounds, longest) = (vec![0, steps.len()], steps.len());
+        Sequences {
+            values: self.values_at(steps),
+            width: self.width,
+            bounds,
+            longest,
+            labels: None,
+        }
+    }
+
+    fn values_at(&self, Range { start, end }: Range<usize>) -> Values<'_> {
+        match &self.values {
             Values::Symbols(symbols) => {
                 Values::Symbols(with_codes!(symbols, codes => codes[start..end].into()))
             }
             Values::Numbers(numbers) => {
                 Values::Numbers(numbers[start * self.width..end * self.width].into())
             }
-        };
-        Sequences { values, width: self.width, bounds: vec![0, end - start], longest: end - start }
+        }
+    }
+
+    /// The same data, without a copy of the observations.
+    pub(crate) fn borrowed(&self) -> Sequences<'_> {
+        let (values, bounds) = (self.values_at(0..self.steps()), self.bounds.clone());
+        Sequences { values, bounds, width: self.width, longest: self.longest, labels: None }
+    }
+
+    /// Takes a state or [`UNLABELLED`] for each step.
+    pub(crate) fn with_labels(self, states: Cow<'a, [u32]>) -> Self {
+        let is_complete = !states.contains(&UNLABELLED);
+        Self { labels: Some(Labels { states, is_complete }), ..self }
+    }
+
+    pub(crate) fn labels(&self) -> Option<&[u32]> {
+        Some(&self.labels.as_ref()?.states)
+    }
+
+    /// The labels, if every step has one.
+    pub(crate) fn known_path(&self) -> Option<&[u32]> {
+        Some(&self.labels.as_ref().filter(|labels| labels.is_complete)?.states)
     }
 
     /// Copies one step into `row`, with symbols as numbers and missing values as NaN.

@@ -49,6 +49,17 @@ pub enum Error {
         problem: String,
     },
 
+    /// A label names no state, or one that the model cannot be in at that step.
+    #[error("sequence {sequence}, step {step}: {problem}")]
+    Label {
+        /// The sequence that holds it.
+        sequence: usize,
+        /// Its place in that sequence.
+        step: usize,
+        /// What is wrong.
+        problem: String,
+    },
+
     /// No path can emit a sequence, so it has neither a best path nor posteriors.
     #[error("sequence {sequence} is impossible under the model: no path gets past step {step}")]
     Impossible {

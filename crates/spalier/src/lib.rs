@@ -35,14 +35,14 @@ mod simd;
 mod train;
 
 pub use chain::Chain;
-pub use data::{Sequences, Symbols, Values};
+pub use data::{Sequences, Symbols, UNLABELLED, Values};
 pub use emission::{
     Block, Categorical, Columns, Covariance, Emission, Gaussian, GaussianMixture, LogDensities,
     Multinomial, Poisson,
 };
 pub use engine::StateIndex;
 pub use error::{Error, Result, StateName};
-pub use fit::{Family, Fit, Progress, Training};
+pub use fit::{Criterion, Family, Fit, Method, Progress, Training};
 pub use infer::{Path, Sample};
 pub use model::Hmm;
 pub use runtime::{Runtime, SimdLevel};

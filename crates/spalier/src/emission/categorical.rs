@@ -6,6 +6,7 @@ use ndarray::{Array2, ArrayView2};
 use rand::Rng;
 
 use super::{Block, Columns, Emission, draw, running_sums};
+use crate::data::Code;
 use crate::train::{dirichlet_log_density, reestimate_rows};
 use crate::{Frozen, Priors, Result, check};
 
@@ -57,6 +58,34 @@ impl Categorical {
     /// The symbols' names, if they were given any.
     pub fn symbol_names(&self) -> Option<&[String]> {
         self.symbols.as_deref()
+    }
+
+    /// Other distributions over the same symbols.
+    pub(crate) fn with_probs(&self, probs: Array2<f64>) -> Self {
+        Self::unchecked(probs, self.symbols.clone())
+    }
+
+    /// Returns the statistics of symbols whose states are known, and their log-probability.
+    pub(crate) fn count(&self, codes: &[impl Code], states: &[u32]) -> (Vec<f64>, f64) {
+        let (row_len, symbols) = (self.row_len(), self.symbol_count());
+        // The rows of the symbols, then one for missing steps and one for unknown symbols.
+        let mut counts = vec![0_u64; (symbols + 2) * row_len];
+        for (&code, &state) in codes.iter().zip(states) {
+            let row = match code.value() as u64 {
+                _ if code.is_missing() => symbols,
+                symbol if symbol < symbols as u64 => symbol as usize,
+                _ => symbols + 1,
+            };
+            counts[row * row_len + state as usize] += 1;
+        }
+        let log = |entry: usize| match entry / row_len {
+            symbol if symbol < symbols => self.probs[[entry % row_len, symbol]].ln(),
+            row if row == symbols => 0.0,
+            _ => f64::NEG_INFINITY,
+        };
+        let seen = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
+        let log_prob = seen.map(|(entry, &count)| count as f64 * log(entry)).sum();
+        (counts[..self.statistics_len()].iter().map(|&count| count as f64).collect(), log_prob)
     }
 
     /// The statistics hold one row of states per symbol, padded like the engine's rows so that it
@@ -135,7 +164,7 @@ impl Emission for Categorical {
         let row_len = self.row_len();
         let count = |state, symbol| counts[symbol * row_len + state];
         let probs = reestimate_rows("probs", &self.probs, &priors.probs, count)?;
-        Ok(Arc::new(Self::unchecked(probs, self.symbols.clone())))
+        Ok(Arc::new(self.with_probs(probs)))
     }
 
     fn log_prior(&self, priors: &Priors) -> f64 {

@@ -50,6 +50,11 @@ impl Multinomial {
         self.trials
     }
 
+    /// The trials that the statistics ascribe to a state.
+    pub(crate) fn trials_seen(&self, statistics: &[f64], state: usize) -> f64 {
+        statistics[2 * state * self.width()..][..2 * self.width()].iter().step_by(2).sum()
+    }
+
     /// Calls `visit(step, state, trials, share)` for each step with missing counts, where `share`
     /// is the state's probability of the categories that are not missing.
     fn for_each_partial_step(&self, block: &Block, mut visit: impl FnMut(usize, usize, f64, f64)) {

@@ -105,6 +105,9 @@ impl Sweep<'_> {
                 densities.load(&*pass.plan.emission, &mut blocks[chunk.block], self.arithmetic, out)
             }
         };
+        if let Some(labels) = pass.data.labels() {
+            super::mask::apply(self.arithmetic, pass.plan.quads, labels, picks, out);
+        }
         // Make room for the lanes that have ended.
         let used = chunk.lanes * self.row_len;
         for step in (1..chunk.steps.len()).rev().take_while(|_| used < self.step_len) {

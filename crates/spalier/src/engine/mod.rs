@@ -11,6 +11,7 @@ mod exact;
 mod forward;
 mod lane;
 mod layout;
+mod mask;
 mod moves;
 mod pass;
 mod plan;

@@ -1,11 +1,11 @@
 //! The kinds of emission that can be fitted without an initial model.
 
 use super::sample::Sample;
-use super::starts::Starts;
+use super::starts::{Starts, placeholder};
 use crate::{Covariance, Error, Hmm, Result, Sequences};
 
 /// A seeded start joins every pair of states, so its size grows with their square.
-const MOST_STATES: usize = 4096;
+pub(super) const MOST_STATES: usize = 4096;
 const MOST_EMISSION_PARAMETERS: usize = 1 << 27;
 
 /// A kind of emission, without parameters.
@@ -42,10 +42,11 @@ impl Family {
     /// If there are no states or too many, or if the data does not suit the family.
     pub fn initial_model(&self, states: usize, data: &Sequences<'_>, seed: u64) -> Result<Hmm> {
         let sample = self.sample(states, data)?;
+        self.check(data)?;
         Starts::new(states, self, &sample, seed).model(0)
     }
 
-    /// Checks the request and all of the data, and takes the part on which starts are explored.
+    /// Checks the request, and takes and checks the part of the data on which starts are explored.
     pub(super) fn sample(&self, states: usize, data: &Sequences<'_>) -> Result<Sample> {
         let size = self.state_size(data.width()).saturating_mul(states);
         let problem = match self {
@@ -63,11 +64,24 @@ impl Family {
                  {MOST_EMISSION_PARAMETERS}; use fewer states, components or columns"
             ),
             _ => {
-                super::starts::placeholder(self, data.width())?.check(data)?;
-                return Ok(Sample::new(data, size + states * states));
+                let model = placeholder(self, data.width())?;
+                model.check_shape(data)?;
+                let sample = Sample::new(data, states, size + states * states);
+                let is_bad = |((_, column), &x): ((usize, usize), &f64)| {
+                    !x.is_nan() && model.emission().check(column, x).is_err()
+                };
+                if sample.rows.indexed_iter().any(is_bad) {
+                    model.check(data)?;
+                }
+                return Ok(sample);
             }
         };
         Err(Error::Option(problem))
+    }
+
+    /// Checks that every observation suits the family.
+    pub(super) fn check(&self, data: &Sequences<'_>) -> Result<()> {
+        placeholder(self, data.width())?.check(data)
     }
 
     pub(super) fn components(&self) -> usize {

@@ -122,3 +122,23 @@ pub(super) fn members(labels: &[usize], groups: usize) -> Vec<Vec<usize>> {
     }
     members
 }
+
+/// Renames the groups of a guess to agree with the `known` labels, largest overlap first, and then
+/// puts in those labels themselves.
+pub(super) fn agreeing(guess: Labels, known: &[u32], groups: usize) -> Labels {
+    let label_of = |label: &u32| Some(*label as usize).filter(|&label| label < groups);
+    let mut overlap = Array2::<usize>::zeros((groups, groups));
+    for (&group, label) in guess.iter().zip(known) {
+        label_of(label).into_iter().for_each(|label| overlap[[group, label]] += 1);
+    }
+    let mut pairs: Vec<_> = overlap.indexed_iter().collect();
+    pairs.sort_by_key(|&(_, &count)| std::cmp::Reverse(count));
+    let (mut names, mut is_taken) = (vec![None; groups], vec![false; groups]);
+    for ((group, label), _) in pairs {
+        if names[group].is_none() && !is_taken[label] {
+            (names[group], is_taken[label]) = (Some(label), true);
+        }
+    }
+    let rename = |(group, label): (usize, _)| label_of(label).or(names[group]).unwrap_or(group);
+    guess.into_iter().zip(known).map(rename).collect()
+}

@@ -1,20 +1,34 @@
-//! Fitting a model to data: Baum-Welch from a given model, or from the best of many starts.
+//! Fitting a model to data: one run from a given model, or the best of many starts.
 
 mod baum_welch;
+mod chart;
+mod choice;
 mod family;
 mod groups;
+mod labels;
+mod leap;
+mod method;
 mod order;
+mod outcome;
+mod run;
 mod sample;
 mod search;
 mod soundness;
+mod source;
 mod starts;
+mod viterbi;
 
 use std::ops::ControlFlow;
 
 use crate::{Error, Frozen, Hmm, Priors, Result, Sequences};
-use baum_welch::{BaumWelch, Run, Source};
+pub use choice::Criterion;
 pub use family::Family;
+use family::MOST_STATES;
+pub use method::Method;
+pub use outcome::{Fit, Progress};
+use run::{Run, Settings};
 use search::Search;
+use soundness::Soundness;
 
 /// The settings of a fit.
 ///
@@ -33,7 +47,12 @@ pub struct Training<'a> {
     tol: f64,
     seed: u64,
     starts: Option<usize>,
-    priors: Priors,
+    method: Method,
+    accelerate: bool,
+    criterion: Criterion,
+    labels: Option<&'a [u32]>,
+    state_names: Option<Vec<String>>,
+    priors: Option<Priors>,
     frozen: Frozen,
     on_progress: Box<OnProgress<'a>>,
 }
@@ -43,44 +62,7 @@ type OnProgress<'a> = dyn FnMut(&Progress) -> ControlFlow<()> + 'a;
 enum Origin {
     Model(Hmm),
     Seeded { states: usize, family: Family },
-}
-
-/// Where a fit stands, after each pass over the data.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The start being worked on, counted from 0. Promising starts come up more than once.
-    pub start: usize,
-    /// The number of starts.
-    pub starts: usize,
-    /// The updates that this start has had.
-    pub iteration: usize,
-    /// Its log-likelihood: that of a sample, while large data is being explored.
-    pub log_likelihood: f64,
-}
-
-/// A fitted model, and how well it fits.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Fit {
-    /// The fitted model.
-    pub model: Hmm,
-    /// The log-likelihood of the data under `model`, without any prior.
-    pub log_likelihood: f64,
-    /// `2 · parameters - 2 · log_likelihood`.
-    pub aic: f64,
-    /// `ln(observations) · parameters - 2 · log_likelihood`.
-    pub bic: f64,
-    /// Whether the gain fell below the tolerance, as opposed to the iterations running out.
-    pub converged: bool,
-    /// The number of updates that led to `model`.
-    pub iterations: usize,
-    /// The log-likelihood before the first update and after each one.
-    pub history: Vec<f64>,
-    /// The number of free parameters: neither frozen nor zero from the outset.
-    pub parameters: usize,
-    /// The number of steps that are not wholly missing.
-    pub observations: usize,
+    Choice { states: Vec<usize>, family: Family },
 }
 
 impl<'a> Training<'a> {
@@ -94,9 +76,19 @@ impl<'a> Training<'a> {
     /// Fits `states` states of `family`, from the best of several seeded starts.
     ///
     /// States come out in increasing order of their mean, for symbols of their mean position in
-    /// the alphabet, unless the priors tell the states apart.
+    /// the alphabet, unless labels or priors tell the states apart.
     pub fn new(states: usize, family: Family) -> Self {
         Self::with_origin(Origin::Seeded { states, family })
+    }
+
+    /// Fits each of several numbers of states, and returns the best by [`Training::criterion`].
+    /// [`Fit::candidates`] has them all.
+    pub fn choosing(states: impl IntoIterator<Item = usize>, family: Family) -> Self {
+        // One too many is enough for an endless range to be refused.
+        let mut states: Vec<usize> = states.into_iter().take(MOST_STATES + 1).collect();
+        states.sort_unstable();
+        states.dedup();
+        Self::with_origin(Origin::Choice { states, family })
     }
 
     /// Improves `model` in one run, which keeps its order of states, its names and its zeros.
@@ -111,7 +103,12 @@ impl<'a> Training<'a> {
             tol: Self::DEFAULT_TOL,
             seed: Self::DEFAULT_SEED,
             starts: None,
-            priors: Priors::default(),
+            method: Method::default(),
+            accelerate: true,
+            criterion: Criterion::default(),
+            labels: None,
+            state_names: None,
+            priors: None,
             frozen: Frozen::default(),
             on_progress: Box::new(|_| ControlFlow::Continue(())),
         }
@@ -140,9 +137,50 @@ impl<'a> Training<'a> {
         Self { starts, ..self }
     }
 
+    /// Sets how the model is improved.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Sets whether Baum-Welch may leap ahead of its plain update, as it does by default. A leap is
+    /// kept only if it raises the objective. A family of your own always takes plain updates.
+    pub fn accelerate(self, accelerate: bool) -> Self {
+        Self { accelerate, ..self }
+    }
+
+    /// Sets what [`Training::choosing`] chooses by.
+    pub fn criterion(self, criterion: Criterion) -> Self {
+        Self { criterion, ..self }
+    }
+
+    /// Gives the state of each step, or [`UNLABELLED`](crate::UNLABELLED). Only paths that agree
+    /// count, so with every step labelled the fit is plain counting.
+    ///
+    /// Unless it has priors or starts from a model, such a fit is smoothed: every distribution gets
+    /// one imaginary observation, spread evenly, and a Poisson rate without events gets half of one.
+    /// `priors(Priors::default())` gives maximum likelihood.
+    ///
+    /// ```
+    /// use spalier::{Family, Priors, Sequences, Training};
+    ///
+    /// let counts = Sequences::numbers(vec![1.0, 3.0, 20.0, 22.0], 1)?;
+    /// let training = Training::new(2, Family::Poisson).labels(&[0, 0, 1, 1]);
+    /// let fit = training.priors(Priors::default()).fit(&counts)?;
+    /// assert_eq!(fit.model.chain().transition(0, 1), 0.5);
+    /// # Ok::<(), spalier::Error>(())
+    /// ```
+    pub fn labels(self, labels: &'a [u32]) -> Self {
+        Self { labels: Some(labels), ..self }
+    }
+
+    /// Names the first states of a new model. Any others are named by numbers.
+    pub fn state_names(self, names: Vec<String>) -> Self {
+        Self { state_names: Some(names), ..self }
+    }
+
     /// Sets conjugate priors, so that the fit maximises the posterior density.
     pub fn priors(self, priors: Priors) -> Self {
-        Self { priors, ..self }
+        Self { priors: Some(priors), ..self }
     }
 
     /// Keeps blocks of parameters at their initial values.
@@ -150,7 +188,8 @@ impl<'a> Training<'a> {
         Self { frozen, ..self }
     }
 
-    /// Calls `callback` after each pass over the data. `Break` ends with [`Error::Cancelled`].
+    /// Calls `callback` for each update, on the calling thread. `Break` ends with
+    /// [`Error::Cancelled`]. On small data, starts run side by side and are reported in batches.
     pub fn on_progress(self, callback: impl FnMut(&Progress) -> ControlFlow<()> + 'a) -> Self {
         let on_progress = Box::new(callback);
         Self { on_progress, ..self }
@@ -159,45 +198,63 @@ impl<'a> Training<'a> {
     /// Fits the model to `data`.
     ///
     /// # Errors
-    /// If an option or an observation is invalid, if the given model makes a sequence
+    /// If an option, a label or an observation is invalid, if the given model makes a sequence
     /// impossible, or if a covariance collapses: in a run from a given model, or in every start.
     pub fn fit(mut self, data: &Sequences<'_>) -> Result<Fit> {
         if !(self.tol >= 0.0 && self.tol.is_finite()) {
             return Err(Error::Option(format!("tol must be 0 or more, not {}", self.tol)));
         }
-        let observations = data.observations();
-        if observations == 0 {
+        if data.observed_steps() == 0 {
             return Err(Error::NoData);
         }
-        let mut method = BaumWelch {
-            priors: &self.priors,
-            frozen: &self.frozen,
-            max_iter: self.max_iter,
-            tol: self.tol,
-            starts: 1,
-            on_progress: &mut *self.on_progress,
-        };
-        let run = match &self.origin {
-            Origin::Model(model) => {
-                let mut run = Run::new(0, model.clone(), &self.frozen);
-                method.advance(&mut run, data, self.max_iter)?;
-                run
+        let labelled = self.labels.map(|labels| labels::attach(data, labels)).transpose()?;
+        let data = labelled.as_ref().unwrap_or(data);
+        let report =
+            &mut *std::mem::replace(&mut self.on_progress, Box::new(|_| ControlFlow::Continue(())));
+        match &self.origin {
+            Origin::Model(model) => self.improve(model, data, report),
+            Origin::Seeded { states, family } => Ok(self.search(*states, family, data, report)?.1),
+            Origin::Choice { states, family } => {
+                self.criterion.choose(states, |states| self.search(states, family, data, report))
             }
-            Origin::Seeded { states, family } => {
-                Search::new(*states, family, data, self.seed, self.starts)?.best(&mut method)?
-            }
-        };
-        let (log_likelihood, parameters) = (run.log_likelihood(), run.parameters as f64);
-        Ok(Fit {
-            log_likelihood,
-            aic: 2.0 * parameters - 2.0 * log_likelihood,
-            bic: (observations as f64).ln() * parameters - 2.0 * log_likelihood,
-            converged: run.converged,
-            iterations: run.iterations(),
-            parameters: run.parameters,
-            observations,
-            history: run.history,
-            model: run.model,
-        })
+        }
+    }
+
+    fn settings<'s>(&'s self, priors: &'s Priors) -> Settings<'s> {
+        let Self { method, accelerate, max_iter, tol, ref frozen, .. } = *self;
+        Settings { method, accelerate, priors, frozen, max_iter, tol, starts: 1 }
+    }
+
+    fn improve(
+        &self,
+        model: &Hmm,
+        data: &Sequences<'_>,
+        report: &mut OnProgress<'_>,
+    ) -> Result<Fit> {
+        labels::check(data, model.states())?;
+        let priors = self.priors.clone().unwrap_or_default();
+        let run = Run::to_the_end(model.clone(), self.settings(&priors), data, report);
+        Fit::new(run.map_err(|error| labels::explain(error, model, data))?, self.method, data)
+    }
+
+    fn search(
+        &self,
+        states: usize,
+        family: &Family,
+        data: &Sequences<'_>,
+        report: &mut OnProgress<'_>,
+    ) -> Result<(Soundness, Fit)> {
+        let names = self.state_names.as_deref();
+        labels::check_new_model(data, states, names)?;
+        let search = Search::new(states, family, data, self.seed, self.starts)?;
+        let names = names.map(|names| labels::state_names(names, states));
+        let priors = self.priors.clone().unwrap_or_else(|| labels::smoothing(data, states, family));
+        let (soundness, mut run) = search
+            .best(self.settings(&priors), report)
+            .map_err(|error| error.with_state_names(names.as_deref().unwrap_or_default()))?;
+        if let Some(names) = names {
+            run.model = run.model.with_state_names(names)?;
+        }
+        Ok((soundness, Fit::new(run, self.method, data)?))
     }
 }

@@ -18,10 +18,12 @@ pub(super) struct Sample {
     /// The rows of each stretch. No stretch spans two sequences.
     pub stretches: Vec<Range<usize>>,
     pub is_everything: bool,
+    /// The label of each row, if the data has labels.
+    pub labels: Option<Vec<u32>>,
 }
 
 impl Sample {
-    pub fn new(data: &Sequences<'_>, parameters: usize) -> Self {
+    pub fn new(data: &Sequences<'_>, states: usize, parameters: usize) -> Self {
         let windows = FEWEST_WINDOWS.max(parameters * STEPS_PER_PARAMETER / WINDOW);
         // Gaps would leave too little in a sample of the usual size.
         let windows = windows.saturating_mul(data.steps() / data.observed_steps().max(1));
@@ -31,8 +33,13 @@ impl Sample {
         } else {
             let spacing = data.steps() / windows;
             let firsts = (0..windows).map(|index| index * spacing + (spacing - WINDOW) / 2);
-            firsts.flat_map(|first| cut_at_sequence_ends(data, first..first + WINDOW)).collect()
+            let mut windows: Vec<_> = firsts.map(|first| first..first + WINDOW).collect();
+            windows.extend(around_rare_labels(data, states, &windows));
+            windows.into_iter().flat_map(|window| cut_at_sequence_ends(data, window)).collect()
         };
+        let labels = data.labels().map(|labels| {
+            pieces.iter().flat_map(|piece| &labels[piece.clone()]).copied().collect()
+        });
         let steps = pieces.iter().map(Range::len).sum();
         let mut rows = Array2::zeros((steps, data.width()));
         let (mut row, mut stretches, mut filled) = (vec![0.0; data.width()], Vec::new(), 0);
@@ -44,7 +51,7 @@ impl Sample {
                 filled += 1;
             }
         }
-        Self { rows, stretches, is_everything }
+        Self { rows, stretches, is_everything, labels }
     }
 
     pub fn sequences(&self, as_symbols: bool) -> Result<Sequences<'static>> {
@@ -57,8 +64,38 @@ impl Sample {
         } else {
             Sequences::numbers(values.collect::<Vec<_>>(), self.rows.ncols())
         };
-        sequences?.with_lengths(self.stretches.iter().map(Range::len))
+        let sequences = sequences?.with_lengths(self.stretches.iter().map(Range::len))?;
+        Ok(match &self.labels {
+            Some(labels) => sequences.with_labels(labels.clone().into()),
+            None => sequences,
+        })
     }
+}
+
+/// Short windows around labels that `windows` hardly show. Without them, a start could learn the
+/// right states under the wrong names.
+fn around_rare_labels(
+    data: &Sequences<'_>,
+    states: usize,
+    windows: &[Range<usize>],
+) -> Vec<Range<usize>> {
+    const ENOUGH: usize = 32;
+    const RADIUS: usize = 16;
+    let Some(labels) = data.labels() else { return Vec::new() };
+    let mut seen = vec![0; states];
+    for &label in windows.iter().flat_map(|window| &labels[window.clone()]) {
+        seen.get_mut(label as usize).into_iter().for_each(|count| *count += 1);
+    }
+    let mut extra = Vec::new();
+    if seen.iter().any(|&count| count < ENOUGH) {
+        for (step, &label) in labels.iter().enumerate() {
+            if let Some(count) = seen.get_mut(label as usize).filter(|count| **count < ENOUGH) {
+                *count += 1;
+                extra.push(step.saturating_sub(RADIUS)..labels.len().min(step + RADIUS));
+            }
+        }
+    }
+    extra
 }
 
 fn cut_at_sequence_ends(data: &Sequences<'_>, window: Range<usize>) -> Vec<Range<usize>> {

@@ -1,11 +1,13 @@
 //! A tournament of starts: all get a few updates, and only the promising ones get more.
 
-use super::baum_welch::{BaumWelch, Run, Source};
+use std::ops::ControlFlow;
+
+use super::run::{Run, Settings};
 use super::sample::{Moments, Sample};
 use super::soundness::{self, Soundness};
 use super::starts::Starts;
-use super::{Family, order};
-use crate::{Error, Priors, Result, Sequences};
+use super::{Family, OnProgress, Progress, order};
+use crate::{Error, Priors, Result, Runtime, Sequences};
 
 /// In each round, the most updates that a start has had, and one in how many starts take part.
 const ROUNDS: [(usize, usize); 3] = [(15, 1), (60, 3), (600, 10)];
@@ -13,6 +15,8 @@ const ROUNDS: [(usize, usize); 3] = [(15, 1), (60, 3), (600, 10)];
 const BUDGET: usize = 100_000_000;
 const FEWEST_STARTS: usize = 5;
 const MOST_STARTS: usize = 42;
+/// Under this many multiplications a pass is too short to share, so threads take whole starts.
+const SHORT_PASS: usize = 2_000_000;
 
 pub(super) struct Search<'a> {
     states: usize,
@@ -22,6 +26,8 @@ pub(super) struct Search<'a> {
     starts: usize,
     sample: Sample,
     pooled: Vec<Moments>,
+    /// Roughly the multiplications of one pass over the sample.
+    pass_cost: usize,
 }
 
 impl<'a> Search<'a> {
@@ -36,7 +42,7 @@ impl<'a> Search<'a> {
             return Err(Error::Option("starts must be at least 1".to_owned()));
         }
         let (observations, needed) =
-            (data.observations(), states.saturating_mul(family.components()));
+            (data.observed_steps(), states.saturating_mul(family.components()));
         if observations < needed {
             return Err(Error::Option(format!(
                 "too few observations: {observations}, where this model needs at least {needed}; \
@@ -48,11 +54,12 @@ impl<'a> Search<'a> {
             Family::Categorical { .. } => 1,
             _ => family.state_size(data.width()) + 20 * family.components(),
         };
-        let affordable = BUDGET / sample.rows.nrows() / (states * (states + density));
-        let starts = starts.unwrap_or(match needed {
-            1 => 1,
-            _ => affordable.clamp(FEWEST_STARTS, MOST_STARTS),
-        });
+        let pass_cost = sample.rows.nrows().saturating_mul(states * (states + density));
+        let starts = match (data.known_path(), family.components()) {
+            (Some(_), 1) => 1,
+            _ if needed == 1 => starts.unwrap_or(1),
+            _ => starts.unwrap_or((BUDGET / pass_cost).clamp(FEWEST_STARTS, MOST_STARTS)),
+        };
         let pooled = Moments::of_columns(&sample.rows);
         let mut unseen = (0..data.width()).filter(|&column| pooled[column].count == 0.0);
         if let Some(column) = unseen.find(|&column| is_blank(data, column)) {
@@ -61,61 +68,81 @@ impl<'a> Search<'a> {
                 "column {number} of {width} has only missing values"
             )));
         }
-        Ok(Self { states, family, data, seed, starts, sample, pooled })
+        Ok(Self { states, family, data, seed, starts, sample, pooled, pass_cost })
     }
 
     /// Runs the best start to its end on all the data, or the next best if that one collapses.
-    pub fn best(&self, method: &mut BaumWelch<'_>) -> Result<Run> {
-        method.starts = self.starts;
+    pub fn best(
+        &self,
+        settings: Settings<'_>,
+        report: &mut OnProgress<'_>,
+    ) -> Result<(Soundness, Run)> {
+        let settings = Settings { starts: self.starts, ..settings };
+        if self.data.known_path().is_some() && self.family.components() == 1 {
+            return Ok((Soundness::Sound, self.count(settings, report)?));
+        }
+        if !self.sample.is_everything {
+            self.family.check(self.data)?;
+        }
         let part = self.sample.sequences(matches!(self.family, Family::Categorical { .. }))?;
-        let mut doubtful = None;
-        for (expected, mut run) in self.explore(method, &part)? {
-            if expected != Soundness::Sound && doubtful.is_some() {
+        let mut best = None;
+        for (expected, mut run) in self.explore(settings, &part, report)? {
+            if expected != Soundness::Sound && best.is_some() {
                 break;
             }
             if !self.sample.is_everything {
-                run.reset();
+                run.start_over(settings);
             }
-            match self.advance(method, &mut run, self.data, usize::MAX)? {
-                Soundness::Sound => return self.sorted(method, run),
-                // All the data is dear, and the sample has already favoured this start.
-                Soundness::Doubtful if !self.sample.is_everything => {
-                    return self.sorted(method, run);
-                }
-                Soundness::Doubtful => doubtful = doubtful.or(Some(run)),
+            match self.advance(settings, &mut run, self.data, usize::MAX, report)? {
                 Soundness::Collapsed => {}
+                Soundness::Doubtful if self.sample.is_everything => {
+                    best = best.or(Some((Soundness::Doubtful, run)));
+                }
+                // All the data is dear, so a doubtful start that the sample favoured is kept.
+                soundness => {
+                    best = Some((soundness, run));
+                    break;
+                }
             }
         }
-        match doubtful {
-            Some(run) => self.sorted(method, run),
-            None => Err(soundness::diagnose(self.states, self.family, &self.sample)),
+        let diagnose = || soundness::diagnose(self.states, self.family, &self.sample);
+        let (soundness, run) = best.ok_or_else(diagnose)?;
+        Ok((soundness, self.sorted(settings, run)?))
+    }
+
+    /// Where the path is known there is one optimum, and nothing to search for.
+    fn count(&self, settings: Settings<'_>, report: &mut OnProgress<'_>) -> Result<Run> {
+        let model = Starts::new(self.states, self.family, &self.sample, self.seed).model(0)?;
+        let run = Run::to_the_end(model, settings, self.data, report)?;
+        match soundness::collapsed_state(&run.model) {
+            Some(state) => Err(Error::Collapsed { state: state.into() }),
+            None => Ok(run),
         }
     }
 
     /// Returns the starts that have not collapsed on the sample, best first.
     fn explore(
         &self,
-        method: &mut BaumWelch<'_>,
+        settings: Settings<'_>,
         part: &Sequences<'_>,
+        report: &mut OnProgress<'_>,
     ) -> Result<Vec<(Soundness, Run)>> {
         let priors = match self.sample.is_everything {
-            true => method.priors.clone(),
-            false => without_zeros(method.priors),
+            true => settings.priors.clone(),
+            false => without_zeros(settings.priors),
         };
-        let method = &mut BaumWelch { priors: &priors, on_progress: method.on_progress, ..*method };
+        let settings = Settings { priors: &priors, ..settings };
         let starts = Starts::new(self.states, self.family, &self.sample, self.seed);
-        let mut field = Vec::new();
-        for index in 0..self.starts {
-            field.push((Soundness::Sound, Run::new(index, starts.model(index)?, method.frozen)));
-        }
+        let enter = |index| Ok((Soundness::Sound, Run::new(index, starts.model(index)?, settings)));
+        let mut field = (0..self.starts).map(enter).collect::<Result<Vec<_>>>()?;
         for (limit, one_in) in ROUNDS {
             // A start that turns out unsound gives up its place to the next in line.
-            let mut places = self.starts.div_ceil(one_in);
-            for (soundness, run) in &mut field {
-                if places > 0 {
-                    *soundness = self.advance(method, run, part, limit)?;
-                    places -= usize::from(*soundness == Soundness::Sound);
-                }
+            let (mut places, mut waiting) = (self.starts.div_ceil(one_in), &mut field[..]);
+            while places > 0 && !waiting.is_empty() {
+                let heat;
+                (heat, waiting) = waiting.split_at_mut(places.min(waiting.len()));
+                self.advance_all(settings, heat, part, limit, report)?;
+                places -= heat.iter().filter(|entry| entry.0 == Soundness::Sound).count();
             }
             field.retain(|entry| entry.0 != Soundness::Collapsed);
             field.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.objective.total_cmp(&a.1.objective)));
@@ -123,29 +150,60 @@ impl<'a> Search<'a> {
         Ok(field)
     }
 
+    fn advance_all(
+        &self,
+        settings: Settings<'_>,
+        heat: &mut [(Soundness, Run)],
+        part: &Sequences<'_>,
+        limit: usize,
+        report: &mut OnProgress<'_>,
+    ) -> Result<()> {
+        if self.pass_cost >= SHORT_PASS {
+            for (soundness, run) in heat {
+                *soundness = self.advance(settings, run, part, limit, report)?;
+            }
+            return Ok(());
+        }
+        let (runtime, alone) = (Runtime::current(), Runtime::current().threads(1));
+        let records = runtime.map(heat, |(soundness, run)| {
+            let mut record = Vec::new();
+            let note = &mut |progress: &Progress| {
+                record.push(*progress);
+                ControlFlow::Continue(())
+            };
+            *soundness = alone.run(|| self.advance(settings, run, part, limit, note))?;
+            Ok(record)
+        });
+        // Told afterwards, so that the callback stays on its thread and sees a fixed order.
+        for record in records {
+            if record?.iter().try_for_each(&mut *report).is_break() {
+                return Err(Error::Cancelled);
+            }
+        }
+        Ok(())
+    }
+
     fn advance(
         &self,
-        method: &mut BaumWelch<'_>,
+        settings: Settings<'_>,
         run: &mut Run,
         data: &Sequences<'_>,
         limit: usize,
+        report: &mut OnProgress<'_>,
     ) -> Result<Soundness> {
-        match method.advance(run, data, limit) {
+        match run.advance(settings, data, limit, report) {
             Ok(()) => soundness::assess(&run.model, data, &self.pooled),
             Err(Error::Collapsed { .. }) => Ok(Soundness::Collapsed),
             Err(error) => Err(error),
         }
     }
 
-    fn sorted(&self, method: &BaumWelch<'_>, mut run: Run) -> Result<Run> {
-        let model = order::sorted(&run.model)?;
-        let (before, after) = (run.model.log_prior(method.priors), model.log_prior(method.priors));
-        // A prior that is given entry by entry has already told the states apart.
-        if (before - after).abs() <= 1e-10 * before.abs() {
-            // Sums in another order round differently.
-            run.history.pop();
-            run.history.push(self.data.log_likelihood(&model)?);
-            run.model = model;
+    fn sorted(&self, settings: Settings<'_>, mut run: Run) -> Result<Run> {
+        let (model, priors) = (order::sorted(&run.model)?, settings.priors);
+        let (before, after) = (run.model.log_prior(priors), model.log_prior(priors));
+        // Labels, or a prior that is given entry by entry, have already told the states apart.
+        if self.data.labels().is_none() && (before - after).abs() <= 1e-10 * before.abs() {
+            run.replace_model(model, settings, self.data)?;
         }
         Ok(run)
     }

@@ -59,6 +59,11 @@ pub(super) fn assess(model: &Hmm, data: &Sequences<'_>, pooled: &[Moments]) -> R
     })
 }
 
+/// The first state with a variance that is no more than rounding error.
+pub(super) fn collapsed_state(model: &Hmm) -> Option<usize> {
+    Some(normals(model)?.1.into_iter().find(Normal::is_noise)?.state)
+}
+
 /// Whether `matrix` has more variance in every direction than independent `variances` have.
 fn exceeds(matrix: &Array2<f64>, variances: &[f64]) -> bool {
     let excess = matrix - &Array2::from_diag(&ArrayView1::from(variances));

@@ -14,7 +14,7 @@ use super::groups::{self, Labels};
 use super::sample::{Moments, Sample};
 use crate::{
     Categorical, Chain, Covariance, Emission, Gaussian, GaussianMixture, Hmm, Multinomial, Poisson,
-    Result,
+    Result, UNLABELLED,
 };
 
 /// How the steps are first shared out among the states.
@@ -75,7 +75,16 @@ impl<'a> Starts<'a> {
             _ => &FOR_NUMBERS,
         };
         let (guess, round) = (guesses[index % guesses.len()], index / guesses.len());
-        let labels = self.labels(guess, round == 0, rng);
+        let labels = match &self.sample.labels {
+            None => self.labels(guess, round == 0, rng),
+            // The first start learns from the labelled steps alone: the rest are in no state.
+            Some(known) if index == 0 || !known.contains(&UNLABELLED) => {
+                known.iter().map(|&label| self.states.min(label as usize)).collect()
+            }
+            Some(known) => {
+                groups::agreeing(self.labels(guess, round == 0, rng), known, self.states)
+            }
+        };
         let chain = match (guess, (index + round) % 3) {
             (Guess::Time, _) | (_, 0) => self.counted_chain(&labels),
             (_, 1) => self.sticky_chain(rng.random_range(0.7..0.98)),
@@ -131,7 +140,9 @@ impl<'a> Starts<'a> {
         let mut counts = Array2::ones((self.states, self.states));
         for stretch in &self.sample.stretches {
             for pair in labels[stretch.clone()].windows(2) {
-                counts[[pair[0], pair[1]]] += 1.0;
+                if let Some(count) = counts.get_mut([pair[0], pair[1]]) {
+                    *count += 1.0;
+                }
             }
         }
         counts
@@ -147,7 +158,8 @@ impl<'a> Starts<'a> {
     }
 
     fn emission(&self, labels: &[usize], rng: &mut ChaCha8Rng) -> Result<Arc<dyn Emission>> {
-        let members = groups::members(labels, self.states);
+        let mut members = groups::members(labels, self.states + 1);
+        members.truncate(self.states);
         Ok(match self.family {
             Family::Categorical { symbols } => {
                 let probs = self.symbol_probs(labels, symbols.len(), rng);
@@ -181,7 +193,7 @@ impl<'a> Starts<'a> {
         const POOLED_SHARE: f64 = 0.1;
         let mut counts = Array2::zeros((self.states, symbols));
         for (&label, &code) in labels.iter().zip(&self.sample.rows) {
-            if !code.is_nan() {
+            if !code.is_nan() && label < self.states {
                 counts[[label, code as usize]] += 1.0;
             }
         }

@@ -1,6 +1,7 @@
 //! One step of training: statistics are gathered under a model, and a better model follows.
 
 mod frozen;
+mod path;
 mod priors;
 mod statistics;
 mod update;

@@ -83,7 +83,7 @@ fn it_trains_like_the_categorical_that_it_equals() -> Outcome {
     tosses.iter_mut().step_by(11).for_each(|toss| *toss = f64::NAN);
     let train = |model: Hmm| {
         let data = crate::random::as_sequences(&model, tosses.clone(), [29_000, 1000].into_iter());
-        Training::from_model(&model).max_iter(20).tol(0.0).fit(&data)
+        Training::from_model(&model).accelerate(false).max_iter(20).tol(0.0).fit(&data)
     };
     let custom = train(casino(Coins { heads: vec![0.4, 0.6] })?)?;
     let built_in = train(casino(Categorical::new(array![[0.6, 0.4], [0.4, 0.6]])?)?)?;

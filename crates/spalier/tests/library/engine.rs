@@ -45,7 +45,7 @@ fn check_all(seeds: Range<u64>, shape: fn(&mut Random) -> (usize, Vec<usize>)) {
     assert!(2 * possible >= seeds.count(), "only {possible} problems were possible");
 }
 
-fn priors(random: &mut Random, states: usize) -> Priors {
+pub fn priors(random: &mut Random, states: usize) -> Priors {
     if random.chance(0.4) {
         return Priors::default();
     }
@@ -67,7 +67,7 @@ fn priors(random: &mut Random, states: usize) -> Priors {
     }
 }
 
-fn frozen(random: &mut Random) -> Frozen {
+pub fn frozen(random: &mut Random) -> Frozen {
     let share = random.pick(&[0.0, 0.25]);
     Frozen::from_names(Frozen::NAMES.into_iter().filter(|_| random.chance(share))).unwrap()
 }

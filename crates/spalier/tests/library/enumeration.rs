@@ -6,7 +6,7 @@ use crate::random::{Random, rows};
 use crate::reference::{NEVER, Reference, largest, log_sum};
 use crate::support::{assert_all_close, assert_close};
 
-fn all_paths(states: usize, steps: usize) -> Vec<Vec<usize>> {
+pub fn all_paths(states: usize, steps: usize) -> Vec<Vec<usize>> {
     let path =
         |code: usize| (0..steps as u32).map(|step| code / states.pow(step) % states).collect();
     (0..states.pow(steps as u32)).map(path).collect()

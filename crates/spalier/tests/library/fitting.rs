@@ -8,24 +8,24 @@ use spalier::*;
 use crate::random::{Random, rows};
 use crate::support::*;
 
-const FULL: Family = Family::Gaussian { covariance: Covariance::Full };
+pub const FULL: Family = Family::Gaussian { covariance: Covariance::Full };
 
-fn two_states(emission: impl Emission) -> Hmm {
+pub fn two_states(emission: impl Emission) -> Hmm {
     Hmm::new(Chain::new(vec![0.5, 0.5], array![[0.95, 0.05], [0.1, 0.9]]).unwrap(), emission)
         .unwrap()
 }
 
-fn gaussians() -> Hmm {
+pub fn gaussians() -> Hmm {
     two_states(
         Gaussian::new(array![[-1.0, 2.0], [2.0, 0.0]], array![[1.0, 0.5], [2.0, 1.0]]).unwrap(),
     )
 }
 
-fn draw(model: &Hmm, steps: usize) -> Sequences<'static> {
+pub fn draw(model: &Hmm, steps: usize) -> Sequences<'static> {
     model.sample(steps, 1).unwrap().observations
 }
 
-fn changed(data: &Sequences<'_>, change: impl Fn(usize, f64) -> f64) -> Sequences<'static> {
+pub fn changed(data: &Sequences<'_>, change: impl Fn(usize, f64) -> f64) -> Sequences<'static> {
     let values = rows(data).concat().into_iter().enumerate().map(|(at, x)| change(at, x));
     Sequences::numbers(values.collect::<Vec<_>>(), data.width()).unwrap()
 }
@@ -34,7 +34,7 @@ fn changed(data: &Sequences<'_>, change: impl Fn(usize, f64) -> f64) -> Sequence
 fn a_run_from_a_model_is_that_many_plain_updates() -> Outcome {
     let mut model = gaussians().with_state_names(names(&["b", "a"]))?;
     let data = draw(&model, 200);
-    let fit = Training::from_model(&model).max_iter(4).tol(0.0).fit(&data)?;
+    let fit = Training::from_model(&model).accelerate(false).max_iter(4).tol(0.0).fit(&data)?;
     let mut history = vec![model.log_likelihood(&data)?];
     for _ in 0..4 {
         let statistics = model.expected_statistics(&data)?;

@@ -1,11 +1,14 @@
 //! Tests of the library through its public interface.
 
+mod acceleration;
 mod bad_input;
+mod choosing;
 mod custom_family;
 mod engine;
 mod enumeration;
 mod fitting;
 mod hard_cases;
+mod labels;
 mod model_file;
 mod published;
 mod random;
@@ -13,3 +16,4 @@ mod reference;
 mod sampling;
 mod stationary;
 mod support;
+mod viterbi_training;

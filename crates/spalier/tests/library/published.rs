@@ -36,7 +36,11 @@ fn the_earthquake_trace_of_zucchini_and_macdonald() -> Outcome {
     let trace = &entry.ok_or("no entry")?["published"][0]["em_trace"]["loglik_after_iterations"];
     let chain = Chain::new(vec![0.5, 0.5], array![[0.9, 0.1], [0.1, 0.9]])?;
     let model = Hmm::new(chain, Poisson::new(array![[10.0], [30.0]])?)?;
-    let fit = Training::from_model(&model).max_iter(30).tol(0.0).fit(&earthquakes(&path)?)?;
+    let fit = Training::from_model(&model)
+        .accelerate(false)
+        .max_iter(30)
+        .tol(0.0)
+        .fit(&earthquakes(&path)?)?;
     for iteration in [0, 1, 2, 30] {
         assert_within(fit.history[iteration], number(&trace[iteration.to_string()]), 6e-6);
     }
@@ -88,7 +92,8 @@ fn baum_welch_on_phage_lambda() -> Outcome {
     let (model, trace) =
         (Hmm::from_json(&file.to_string())?, numbers(&known["log_likelihood_trace"]));
     for (stage, steps) in [("initial", 0), ("after_1", 1), ("after_10", 10), ("converged", 15)] {
-        let fit = Training::from_model(&model).max_iter(steps).tol(0.0).fit(&data)?;
+        let fit =
+            Training::from_model(&model).accelerate(false).max_iter(steps).tol(0.0).fit(&data)?;
         let (expected, chain, path) = (&known[stage], fit.model.chain(), fit.model.viterbi(&data)?);
         assert_all_close(&fit.history, &trace[..=steps], 1e-12, stage);
         assert_all_close(chain.start(), &numbers(&expected["startprob"]), 1e-9, stage);

@@ -9,7 +9,7 @@ use super::{Covariance, Normals};
 use crate::{Error, Frozen, Priors, Pseudo, Result, check};
 
 /// With less weight than this, the moments describe the nearest outlier and not a distribution.
-const NEGLIGIBLE: f64 = 1e-10;
+const NEGLIGIBLE: f64 = 1e-9;
 
 impl Normals {
     pub fn updated(&self, statistics: &[f64], priors: &Priors, frozen: &Frozen) -> Result<Self> {

@@ -1,0 +1,77 @@
+//! What a fit reports, on its way and at its end.
+
+use super::Method;
+use super::run::Run;
+use super::source::Source;
+use crate::{Error, Hmm, Result};
+
+/// Where a fit stands, after each update.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The start being worked on, counted from 0. Promising starts come up more than once.
+    pub start: usize,
+    /// The number of starts.
+    pub starts: usize,
+    /// The updates that this start has had.
+    pub iteration: usize,
+    /// Its entry in [`Fit::history`]: that of a sample, while large data is being explored.
+    pub log_likelihood: f64,
+}
+
+/// A fitted model, and how well it fits.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The fitted model.
+    pub model: Hmm,
+    /// The log-likelihood of the data and its labels under `model`, without any prior.
+    pub log_likelihood: f64,
+    /// `2 · parameters - 2 · log_likelihood`.
+    pub aic: f64,
+    /// `ln(observations) · parameters - 2 · log_likelihood`.
+    pub bic: f64,
+    /// Whether the gain fell below the tolerance, as opposed to the iterations running out.
+    pub converged: bool,
+    /// The number of updates that led to `model`.
+    pub iterations: usize,
+    /// The passes over the data that those updates took: one each, one to begin with, and one for
+    /// each leap that was turned down.
+    pub passes: usize,
+    /// The log-likelihood before the first update and after each one. For [`Method::Viterbi`], the
+    /// log-probability of the best path.
+    pub history: Vec<f64>,
+    /// The number of free parameters: neither frozen nor zero from the outset.
+    pub parameters: usize,
+    /// The number of steps that are not wholly missing.
+    pub observations: usize,
+    /// After [`Training::choosing`](super::Training::choosing), the fit for each number of states,
+    /// this one included.
+    pub candidates: Vec<Fit>,
+    /// The numbers of states that gave no candidate, each with the reason.
+    pub skipped: Vec<(usize, Error)>,
+}
+
+impl Fit {
+    pub(super) fn new(run: Run, method: Method, source: &dyn Source) -> Result<Self> {
+        let log_likelihood = match method {
+            Method::Viterbi => source.log_likelihood(&run.model)?,
+            _ => run.score(),
+        };
+        let (parameters, observations) = (run.parameters as f64, source.observations());
+        Ok(Self {
+            log_likelihood,
+            aic: 2.0 * parameters - 2.0 * log_likelihood,
+            bic: (observations as f64).ln() * parameters - 2.0 * log_likelihood,
+            converged: run.converged,
+            iterations: run.iterations(),
+            passes: run.passes,
+            parameters: run.parameters,
+            observations,
+            history: run.history,
+            model: run.model,
+            candidates: Vec::new(),
+            skipped: Vec::new(),
+        })
+    }
+}

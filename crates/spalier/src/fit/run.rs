@@ -1,0 +1,191 @@
+//! The training loop, which is the same for every method.
+
+use std::cell::Cell;
+
+use super::method::{Goal, Improver};
+use super::source::Source;
+use super::{Method, OnProgress, Progress, labels};
+use crate::{Error, Frozen, Hmm, Priors, Result, Sequences};
+
+/// What all runs of a fit share.
+#[derive(Clone, Copy)]
+pub(super) struct Settings<'a> {
+    pub method: Method,
+    pub accelerate: bool,
+    pub priors: &'a Priors,
+    pub frozen: &'a Frozen,
+    pub max_iter: usize,
+    pub tol: f64,
+    pub starts: usize,
+}
+
+impl<'a> Settings<'a> {
+    fn goal(self, source: &'a dyn Source) -> Goal<'a> {
+        let least_gain = (self.tol > 0.0).then(|| self.tol * source.observations() as f64);
+        Goal { source, priors: self.priors, frozen: self.frozen, least_gain, passes: Cell::new(0) }
+    }
+}
+
+/// One start on its way up. It can be set aside and taken up again.
+pub(super) struct Run {
+    start: usize,
+    improver: Box<dyn Improver>,
+    pub model: Hmm,
+    /// Counted at the outset, because a probability that training takes to zero was still free.
+    pub parameters: usize,
+    /// The score of each model so far.
+    pub history: Vec<f64>,
+    /// The last score plus the log-prior.
+    pub objective: f64,
+    pub converged: bool,
+    pub passes: usize,
+}
+
+impl Run {
+    pub fn new(start: usize, model: Hmm, settings: Settings<'_>) -> Self {
+        Self {
+            start,
+            improver: settings.method.improver(&model, settings.accelerate),
+            parameters: model.parameter_count(settings.frozen),
+            model,
+            history: Vec::new(),
+            objective: f64::NEG_INFINITY,
+            converged: false,
+            passes: 0,
+        }
+    }
+
+    /// The only run of a fit, finished.
+    pub fn to_the_end(
+        model: Hmm,
+        settings: Settings<'_>,
+        data: &Sequences<'_>,
+        report: &mut OnProgress<'_>,
+    ) -> Result<Self> {
+        let is_counting = labels::one_update_is_enough(&model, data);
+        let (limit, tol) = if is_counting { (1, 0.0) } else { (usize::MAX, settings.tol) };
+        let mut run = Self::new(0, model, settings);
+        run.advance(Settings { tol, ..settings }, data, limit, report)?;
+        run.converged |= is_counting && run.iterations() == 1;
+        Ok(run)
+    }
+
+    /// Forgets all but the model, in order to go on with other data.
+    pub fn start_over(&mut self, settings: Settings<'_>) {
+        let fresh = Self::new(self.start, self.model.clone(), settings);
+        *self = Self { parameters: self.parameters, ..fresh };
+    }
+
+    /// Ends with the same model in another order, whose sums round differently.
+    pub fn replace_model(
+        &mut self,
+        model: Hmm,
+        settings: Settings<'_>,
+        source: &dyn Source,
+    ) -> Result<()> {
+        self.history.pop();
+        self.history.push(self.improver.score(&settings.goal(source), &model, true)?);
+        self.model = model;
+        Ok(())
+    }
+
+    pub fn iterations(&self) -> usize {
+        self.history.len().saturating_sub(1)
+    }
+
+    pub fn score(&self) -> f64 {
+        self.history.last().copied().unwrap_or(f64::NEG_INFINITY)
+    }
+
+    /// Updates the model until it converges or has had `limit` updates in all.
+    pub fn advance(
+        &mut self,
+        settings: Settings<'_>,
+        source: &dyn Source,
+        limit: usize,
+        report: &mut OnProgress<'_>,
+    ) -> Result<()> {
+        let (limit, goal) = (limit.min(settings.max_iter), settings.goal(source));
+        while !self.converged && self.history.len() <= limit {
+            let is_last = self.history.len() == limit;
+            let score = if self.history.is_empty() {
+                self.improver.score(&goal, &self.model, is_last)?
+            } else {
+                let (model, score) =
+                    self.improver.improve(&goal, &self.model, self.objective, is_last)?;
+                self.model = model;
+                score
+            };
+            let objective = goal.objective(&self.model, score);
+            self.converged =
+                goal.least_gain.is_some_and(|least| objective - self.objective < least);
+            self.objective = objective;
+            self.history.push(score);
+            self.passes += goal.passes.take();
+            let progress = Progress {
+                start: self.start,
+                starts: settings.starts,
+                iteration: self.iterations(),
+                log_likelihood: score,
+            };
+            if report(&progress).is_break() {
+                return Err(Error::Cancelled);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+    use std::ops::ControlFlow;
+
+    use super::*;
+    use crate::{Family, Statistics};
+
+    struct Recorded<'a>(Sequences<'a>, RefCell<String>);
+
+    impl Source for Recorded<'_> {
+        fn statistics(&self, model: &Hmm) -> Result<Statistics> {
+            self.1.borrow_mut().push('E');
+            self.0.statistics(model)
+        }
+
+        fn best_path_statistics(&self, model: &Hmm) -> Result<Statistics> {
+            self.1.borrow_mut().push('V');
+            self.0.best_path_statistics(model)
+        }
+
+        fn log_likelihood(&self, model: &Hmm) -> Result<f64> {
+            self.1.borrow_mut().push('L');
+            self.0.log_likelihood(model)
+        }
+
+        fn observations(&self) -> usize {
+            self.0.observations()
+        }
+    }
+
+    #[test]
+    fn n_plain_updates_cost_n_expectations_and_one_score() -> Result<()> {
+        let data = Sequences::numbers(vec![1.0, 0.0, 7.0, 9.0, 2.0], 1)?;
+        let model = Family::Poisson.initial_model(2, &data, 0)?;
+        let source = Recorded(data, RefCell::default());
+        for (max_iter, passes) in [(0, "L"), (1, "EL"), (3, "EEEL")] {
+            let settings = Settings {
+                method: Method::BaumWelch,
+                accelerate: false,
+                priors: &Priors::default(),
+                frozen: &Frozen::default(),
+                max_iter,
+                tol: 0.0,
+                starts: 1,
+            };
+            let mut run = Run::new(0, model.clone(), settings);
+            run.advance(settings, &source, max_iter, &mut |_| ControlFlow::Continue(()))?;
+            assert_eq!((source.1.take().as_str(), run.passes), (passes, passes.len()));
+        }
+        Ok(())
+    }
+}
