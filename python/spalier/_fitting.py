@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._errors import ConvergenceWarning
 from ._inputs import prepare
+from ._labels import by_row, take_column
 from ._model import HMM
 from ._progress import Bar, Progress
 from ._values import Floats, names, one_or_more, text
+
+_COUNTED = ("start", "transitions", "probs", "weights")
+#: More than the core accepts, so that it refuses an endless range.
+_MOST_CHOICES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +62,18 @@ class Fit:
 
     Attributes:
         model: The fitted model.
-        log_likelihood: That of the data under `model`, without any prior.
+        log_likelihood: That of the data and its labels under `model`, without any prior.
         aic: 2 · parameters − 2 · log_likelihood.
         bic: ln(observations) · parameters − 2 · log_likelihood.
         converged: Whether the gain fell below `tol`, as opposed to the iterations running out.
         iterations: The number of updates that led to `model`.
-        history: The log-likelihood before the first update and after each one.
+        history: The log-likelihood before the first update and after each one. For Viterbi
+            training, the log-probability of the best path.
         parameters: The number of free parameters: neither frozen nor zero from the outset.
         observations: The number of steps that are not wholly missing.
+        passes: The passes over the data that the updates took.
+        candidates: If `states` was a range, the fit for each number, this one included.
+        skipped: The numbers of states that gave no candidate, each with the reason.
     """
 
     model: HMM
@@ -74,13 +85,25 @@ class Fit:
     history: Floats
     parameters: int
     observations: int
+    passes: int
+    candidates: list[Fit] = field(default_factory=list)
+    skipped: dict[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> Fit:
+        candidates = [cls._from_fields(candidate) for candidate in fields.pop("candidates")]
+        return cls(HMM._wrap(fields.pop("model")), candidates=candidates, **fields)
 
     def __repr__(self) -> str:
         ending = "converged" if self.converged else "not converged"
+        others = [
+            f"\n{len(fit.model.start)} states: AIC {fit.aic:.2f}, BIC {fit.bic:.2f}"
+            for fit in self.candidates
+        ] + [f"\n{states} states: no fit, {reason}" for states, reason in self.skipped.items()]
         return (
             f"Fit: log-likelihood {self.log_likelihood:.4f}, AIC {self.aic:.2f}, "
             f"BIC {self.bic:.2f}, {ending} after {self.iterations} iterations\n{self.model!r}"
-        )
+        ) + "".join(others)
 
 
 def _request(
@@ -102,7 +125,9 @@ def fit(
     *,
     by: Any = None,
     columns: Any = None,
-    states: int | None = None,
+    labels: Any = None,
+    states: int | Iterable[int] | None = None,
+    criterion: str = "bic",
     emission: str | None = None,
     covariance: str | None = None,
     components: int | None = None,
@@ -112,19 +137,23 @@ def fit(
     starts: int | None = None,
     max_iter: int | None = None,
     tol: float | None = None,
-    accelerate: Literal[False] = False,
-    pseudocounts: float | None = None,
+    method: str = "baum-welch",
+    accelerate: bool = True,
+    pseudocounts: float | Mapping[str, ArrayLike] | None = None,
     priors: Priors | None = None,
     freeze: Iterable[str] | str = (),
     threads: int | None = None,
     progress: bool = False,
     callback: Callable[[Progress], object] | None = None,
 ) -> Fit:
-    """Fit a model by Baum-Welch: the best of many seeded starts, or one run from `init`.
+    """Fit a model: the best of many seeded starts, or one run from `init`.
 
     Args:
         X, lengths, by, columns, threads: As for the methods of `HMM`.
-        states: The number of hidden states.
+        labels: The state of each row, or the name of a column that holds it. None or NaN is an
+            unlabelled step. The labels become the names of the states.
+        states: The number of hidden states, or several numbers to choose from.
+        criterion: What chooses among them: "bic" or "aic".
         emission: "categorical", "multinomial", "poisson", "gaussian" or "gaussian_mixture". Left
             out, text is categorical and numbers with fractions are Gaussian.
         covariance: "full" (the default), "diagonal", "spherical" or "tied".
@@ -135,20 +164,31 @@ def fit(
         starts: The number of starts; by default it follows from the size of the problem.
         max_iter: The most updates in one run; 10,000 by default.
         tol: Stop when an update gains less per observation; 1e-9 by default, and 0 never stops.
-        accelerate: False takes plain Baum-Welch steps.
-        pseudocounts: Added to every count behind a probability.
+        method: "baum-welch", or "viterbi" to count along the best path only.
+        accelerate: Let Baum-Welch leap ahead where that raises the objective.
+        pseudocounts: Added to every count behind a probability: one number, or a dict with a
+            number or array for any of "start", "transitions", "probs" and "weights". By default
+            none, except that a new model is smoothed slightly if there are labels.
         priors: Conjugate priors, entry by entry.
         freeze: Blocks to keep as they start: "start", "transitions", "emission", "probs",
             "rates", "weights", "means", "covariances".
         progress: Show a bar on standard error.
-        callback: Called with a `Progress` after each pass. An exception in it ends the fit.
+        callback: Called with a `Progress` for each update. An exception in it ends the fit.
 
     Raises:
         ImpossibleSequenceError: If `init` cannot emit some sequence.
         CollapsedStateError: If a covariance shrinks to nothing in a run from `init`.
     """
-    if accelerate:
-        raise ValueError("accelerate must be False: only plain Baum-Welch is available")
+    choices = None
+    if isinstance(states, Iterable) and not isinstance(states, str):
+        choices, states = list(islice(states, _MOST_CHOICES)), None
+        if init is not None:
+            raise ValueError("states cannot be a range in a run from init; leave it out")
+    if not isinstance(accelerate, bool | np.bool_):
+        raise TypeError(f"accelerate must be True or False, not {accelerate!r:.80}")
+    if isinstance(pseudocounts, Mapping) and priors is None:
+        priors = _entry_by_entry(pseudocounts)
+        pseudocounts = None
     if init is not None:
         _check_init(
             init, covariance=covariance, components=components, symbols=symbols, starts=starts
@@ -158,7 +198,8 @@ def fit(
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function, not {callback!r:.80}")
     request = _request(states, emission, covariance, components, symbols, init)
-    X, lengths, _ = prepare(X, lengths, by, columns, request.target)
+    X, labels = take_column(X, labels)
+    X, lengths, layout = prepare(X, lengths, by, columns, request.target)
     bar = Bar(max_iter) if progress else None
 
     def observer(*fields: Any) -> None:
@@ -168,6 +209,11 @@ def fit(
             callback(Progress(*fields))
 
     options = {
+        "labels": None if labels is None else by_row(labels, layout.lengths),
+        "choices": choices,
+        "criterion": text("criterion", criterion) or "bic",
+        "method": text("method", method) or "baum-welch",
+        "accelerate": bool(accelerate),
         "seed": seed,
         "starts": starts,
         "max_iter": max_iter,
@@ -184,11 +230,17 @@ def fit(
     finally:
         if bar is not None:
             bar.close(fields.get("log_likelihood"))
-    fields["model"] = HMM._wrap(fields["model"])
     if not fields["converged"] and max_iter is None and tol != 0:
         message = f"not converged after {fields['iterations']} iterations; raise max_iter to go on"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    return Fit(**fields)
+    return Fit._from_fields(fields)
+
+
+def _entry_by_entry(pseudocounts: Mapping[str, ArrayLike]) -> Priors:
+    for name in pseudocounts:
+        if name not in _COUNTED:
+            raise ValueError(f"pseudocounts has the key {name!r}, but the keys are {_COUNTED}")
+    return Priors(**pseudocounts)
 
 
 def _check_init(init: object, **seeded: object) -> None:

@@ -33,7 +33,7 @@ def prepare(X: Any, lengths: Any, by: Any, columns: Any, target: _core.Target) -
 
     is_divided = lengths is not None or by is not None
     is_matrix = isinstance(X, np.ndarray) and X.ndim == 2
-    X = _unwrapped(X)
+    X = unwrapped(X)
     if _is_many(X, target, prefer_rows=is_divided or is_matrix):
         if is_divided:
             raise ValueError("X is already a list of sequences, so lengths and by do not apply")
@@ -51,9 +51,9 @@ def prepare(X: Any, lengths: Any, by: Any, columns: Any, target: _core.Target) -
     return data, None, replace(layout, steps=data.steps)
 
 
-def _unwrapped(X: Any) -> Any:
+def unwrapped(X: Any) -> Any:
     """A table, a string, an array of numbers, or a list."""
-    if isinstance(X, str | list):
+    if isinstance(X, str | list | Table):
         return X
     if isinstance(X, bytes | bytearray):
         return X.decode("latin-1")
@@ -151,7 +151,7 @@ def _many(X: Any, columns: Any, target: _core.Target) -> tuple[_Values, Layout]:
         if X.ndim > 3 or columns is not None or X.size == 0:
             raise ValueError(f"X has the shape {X.shape}, not (sequences, steps, columns)")
         return X.reshape(-1, X.shape[2]), Layout(lengths=[X.shape[1]] * len(X), stacked=True)
-    items = [item if type(item) is list else _unwrapped(item) for item in X]
+    items = [item if type(item) is list else unwrapped(item) for item in X]
     lengths = list(map(len, items))
     if 0 in lengths:
         raise ValueError(f"X: sequence {lengths.index(0)} is empty")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Progress(NamedTuple):
-    """Where a fit stands, after each pass over the data.
+    """Where a fit stands, after each update.
 
     Attributes:
         start: The start being worked on, from 0. Promising starts come up more than once.

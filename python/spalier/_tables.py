@@ -26,6 +26,8 @@ class Table:
     backend: str
     index: Any
     is_series: bool
+    #: Columns that hold something other than observations.
+    reserved: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.series[0]) if self.series else 0
@@ -81,7 +83,9 @@ def select(
         chosen = [0]
     else:
         heads = [(name, _head(table, i)) for i, name in enumerate(table.names)]
-        chosen = _core.choose_columns(heads, reserved, target)
+        chosen = _core.choose_columns(heads, [*reserved, *table.reserved], target)
+    if any(position in table.reserved for position in chosen):
+        raise ValueError("labels names a column that is also observed")
     ids = [(table.names[i], table.column(i)) for i in reserved]
     return [(table.names[i], table.column(i)) for i in chosen], ids[0] if ids else None
 

@@ -113,7 +113,9 @@ def test_a_custom_family_trains_like_the_built_in_one():
     X[::7] = np.nan
     options = {"lengths": [1000, 2000], "max_iter": 4, "tol": 0}
     ours = spalier.fit(X, init=own, **options)
-    theirs = spalier.fit(X, init=spalier.HMM(*CHAIN, spalier.Poisson([2, 9])), **options)
+    theirs = spalier.fit(
+        X, init=spalier.HMM(*CHAIN, spalier.Poisson([2, 9])), accelerate=False, **options
+    )
     assert_allclose(ours.history, theirs.history, rtol=1e-12)
     assert_allclose(ours.model.emission.rates, theirs.model.emission.rates[:, 0], rtol=1e-10)
     assert ours.parameters == theirs.parameters

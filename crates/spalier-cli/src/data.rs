@@ -57,10 +57,19 @@ pub enum Source {
 
 impl DataArguments {
     pub fn read(&self, target: Target<'_>) -> Result<(Dataset, Source)> {
+        self.read_labelled(target, None)
+    }
+
+    pub fn read_labelled(
+        &self,
+        target: Target<'_>,
+        labels: Option<&str>,
+    ) -> Result<(Dataset, Source)> {
         let options = ReadOptions {
             target,
             columns: &self.columns,
             by: self.by.as_deref(),
+            labels,
             missing: Missing::declared(self.missing.clone()),
             decimal: self.decimal.map(|name| match name {
                 DecimalName::Point => Decimal::Point,
@@ -69,11 +78,12 @@ impl DataArguments {
         };
         let first = Input::open(&self.paths[0])?;
         let format = self.format_of(&first, &options)?;
-        if format != Format::Table && (!self.columns.is_empty() || self.by.is_some()) {
+        if format != Format::Table && (!self.columns.is_empty() || options.by.or(labels).is_some())
+        {
             let message = format!("{} is not a table, so it has no columns", first.name());
             return Err(Failure::usage(
                 message,
-                "leave out --columns and --by, or pass --format table",
+                "leave out the options that name columns, or pass --format table",
             ));
         }
         // Opened one at a time: there may be more files than the system lets us hold open.

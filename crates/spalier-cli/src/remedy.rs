@@ -45,6 +45,7 @@ pub fn for_problem(problem: &Problem) -> Option<String> {
             "use a model with, for example, \"symbols\": [\"A\", \"C\", \"G\", \"T\"]"
         }
         Problem::Observation { .. } => "correct the value, or write NA to leave it out",
+        Problem::Label(_) => "correct the label or leave it empty, or use a model that allows it",
         Problem::Impossible { .. } => {
             "check that step, or use a model without the zero that rules it out; fit --pseudocounts avoids such zeros"
         }
@@ -59,7 +60,7 @@ fn for_data(error: &DataError) -> Option<String> {
     let remedy = match error {
         DataError::NoData => CHECK_THE_FILE,
         DataError::UnknownColumn { .. } => {
-            "give --columns and --by names from this list, or positions counted from 1"
+            "name columns from this list, or give positions counted from 1"
         }
         DataError::DuplicateColumn(_) => "give the column's position instead, counted from 1",
         DataError::WhichColumns { candidates } => {
@@ -88,6 +89,10 @@ fn for_data(error: &DataError) -> Option<String> {
         DataError::MixedCase { .. } => {
             "spell them alike, or pass --emission categorical to keep them apart"
         }
+        DataError::UnknownLabel { .. } => "correct it, or leave it empty if the state is not known",
+        DataError::LabelCase { .. } => "spell them alike, or rename one of them",
+        DataError::NoLabels => "label some rows, or leave out --labels",
+        DataError::ObservedLabels(_) => "give --columns and --labels different columns",
         DataError::MissingId { .. } => "fill in the id on every row",
         DataError::Sequences(error) => for_model(error)?,
         _ => return None,

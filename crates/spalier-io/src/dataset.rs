@@ -2,7 +2,7 @@
 
 use spalier::Sequences;
 
-use crate::columns::{self, Column, FamilyName, Grouping, Values};
+use crate::columns::{self, Column, FamilyName, Grouping, Labels, Target, Text, Values};
 use crate::{Error, Origin, Place, Problem, ReadOptions, Result};
 
 /// Data read from files, ready for a model or for training.
@@ -16,6 +16,8 @@ pub struct Dataset {
     pub symbols: Vec<String>,
     /// The names of the columns, if the file has a header.
     pub columns: Option<Vec<String>>,
+    /// The labels, if a column was named for them.
+    pub labels: Option<Labels>,
     /// Which rows form each sequence.
     pub grouping: Grouping,
     /// The file and line of each row.
@@ -41,7 +43,16 @@ impl Dataset {
         let columns::Encoded { sequences, family, symbols } =
             columns::encode(columns, &grouping, options.target)
                 .map_err(|error| origin.place(error.row()).error(error))?;
-        Ok(Self { sequences, family, symbols, columns: names, grouping, origin })
+        Ok(Self { sequences, family, symbols, columns: names, labels: None, grouping, origin })
+    }
+
+    pub(crate) fn set_labels(&mut self, mut text: Text, options: &ReadOptions<'_>) -> Result<()> {
+        let model = if let Target::Model(model) = options.target { Some(model) } else { None };
+        let states = model.map(spalier::Hmm::state_names).unwrap_or_default();
+        options.missing.apply_to_labels(&mut text, &states);
+        let labels = columns::encode_labels(&Column::text("", text), &self.grouping, model);
+        self.labels = Some(labels.map_err(|error| self.origin.place(error.row()).error(error))?);
+        Ok(())
     }
 
     /// The file and line of a step, counted from 0 within its sequence.
@@ -57,6 +68,9 @@ impl Dataset {
             spalier::Error::Observation { sequence, step, column, problem } => {
                 let column = self.columns.as_ref().and_then(|names| names.get(column).cloned());
                 self.place(sequence, step).error(Problem::Observation { column, problem })
+            }
+            spalier::Error::Label { sequence, step, problem } => {
+                self.place(sequence, step).error(Problem::Label(problem))
             }
             spalier::Error::Impossible { sequence, step } => {
                 let name = self.grouping.name(sequence).into_owned();

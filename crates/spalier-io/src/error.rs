@@ -99,6 +99,8 @@ pub enum Problem {
     NotALetterModel,
     #[error("{}{problem}", column.as_ref().map_or(String::new(), |name| format!("column {name:?}: ")))]
     Observation { column: Option<String>, problem: String },
+    #[error("{0}")]
+    Label(String),
     #[error("sequence {sequence:?} is impossible under the model: no path reaches step {step}")]
     Impossible { sequence: String, step: usize },
     #[error(transparent)]

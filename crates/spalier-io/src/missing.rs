@@ -66,6 +66,15 @@ impl Missing {
         });
         Ok(())
     }
+
+    /// Turns the labels that mark gaps into missing values. Unlabelled rows are so common that `NA`
+    /// is a gap unless it is among the `states`, or other spellings were declared.
+    pub(crate) fn apply_to_labels(&self, text: &mut Text, states: &[String]) {
+        text.mark_missing(|word| {
+            let is_usual = self.declared.is_empty() && is_one_of(&WORDS, word.as_bytes());
+            self.is_declared(word.as_bytes()) || is_usual && !states.iter().any(|s| s == word)
+        });
+    }
 }
 
 fn is_one_of(spellings: &[&str], cell: &[u8]) -> bool {

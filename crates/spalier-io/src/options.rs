@@ -12,6 +12,8 @@ pub struct ReadOptions<'a> {
     pub columns: &'a [String],
     /// The column whose values tell sequences apart.
     pub by: Option<&'a str>,
+    /// The column that holds the state of each row, where it is known.
+    pub labels: Option<&'a str>,
     /// How missing values are spelled.
     pub missing: Missing,
     /// The decimal mark, where the numbers themselves do not show it.
@@ -22,6 +24,6 @@ impl ReadOptions<'_> {
     /// The column names that a header is expected to hold.
     pub(crate) fn expected_names(&self) -> Vec<&str> {
         let columns = self.target.column_names(self.columns).iter();
-        columns.map(String::as_str).chain(self.by).collect()
+        columns.map(String::as_str).chain(self.by).chain(self.labels).collect()
     }
 }

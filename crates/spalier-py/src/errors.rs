@@ -26,7 +26,11 @@ pub fn from_engine(error: Error) -> PyErr {
 pub fn from_columns(error: DataError) -> PyErr {
     let argument = match error {
         DataError::MissingId { .. } => "by",
-        
+        DataError::UnknownLabel { .. }
+        | DataError::LabelCase { .. }
+        | DataError::LabelCount { .. }
+        | DataError::NoLabels => "labels",
+
         _ => "X",
     };
     let help = match &error {

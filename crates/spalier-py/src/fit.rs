@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{IntoPyDict, PyDict};
 use spalier::ndarray::IxDyn;
-use spalier::{Family, Frozen, Hmm, Priors, Progress, Pseudo, Training};
+use spalier::{Family, Fit, Frozen, Hmm, Priors, Progress, Pseudo, Training};
 
 use crate::arrays::parameter;
 use crate::call::{Interruption, count, detached, whole};
@@ -22,6 +22,13 @@ type Any<'py> = Bound<'py, PyAny>;
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Options<'py> {
+    /// One for each row.
+    labels: Option<Any<'py>>,
+    /// The numbers of states to choose from.
+    choices: Option<Vec<Any<'py>>>,
+    criterion: String,
+    method: String,
+    accelerate: bool,
     seed: Any<'py>,
     starts: Option<Any<'py>>,
     max_iter: Option<Any<'py>>,
@@ -42,10 +49,12 @@ fn number(name: &str, value: &Any<'_>) -> PyResult<f64> {
 }
 
 impl Options<'_> {
-    fn priors(&self) -> PyResult<Priors> {
+    fn priors(&self) -> PyResult<Option<Priors>> {
         let given = match (&self.priors, &self.pseudocounts) {
-            (None, None) => return Ok(Priors::default()),
-            (None, Some(count)) => return Ok(Priors::pseudocounts(number("pseudocounts", count)?)),
+            (None, None) => return Ok(None),
+            (None, Some(count)) => {
+                return Ok(Some(Priors::pseudocounts(number("pseudocounts", count)?)));
+            }
             (Some(_), Some(_)) => return Err(wrong_value("pass either pseudocounts or priors")),
             (Some(priors), None) => priors,
         };
@@ -54,7 +63,7 @@ impl Options<'_> {
             let (is_single, values) = (values.ndim() == 0, values.into_iter().collect::<Vec<_>>());
             Ok::<_, PyErr>(if is_single { Pseudo::Same(values[0]) } else { Pseudo::Each(values) })
         };
-        Ok(Priors {
+        Ok(Some(Priors {
             start: field("start")?,
             transitions: field("transitions")?,
             probs: field("probs")?,
@@ -65,16 +74,26 @@ impl Options<'_> {
             means_weight: field("means_weight")?,
             scatter: field("scatter")?,
             scatter_weight: field("scatter_weight")?,
-        })
+        }))
     }
 }
 
-/// The number of states and the family of a new model.
-fn new_model(request: &Request, input: &Input<'_>) -> PyResult<(usize, Family)> {
+enum Origin<'a> {
+    Model(&'a Hmm),
+    Seeded(usize, Family),
+    Choice(Vec<usize>, Family),
+}
+
+/// The number of states of a new model: as asked for, or else one for each label.
+fn states(request: &Request, labelled: Option<usize>) -> PyResult<usize> {
     let missing =
         || wrong_value("pass the number of states as states=, or a model to start from as init=");
+    request.model.states.or(labelled).ok_or_else(missing)
+}
+
+fn family(request: &Request, input: &Input<'_>) -> PyResult<Family> {
     let (family, symbols) = input.family(&request.target)?;
-    Ok((request.model.states.ok_or_else(missing)?, request.model.family(family, &symbols)))
+    Ok(request.model.family(family, &symbols))
 }
 
 /// The model as Python holds it, with the names of the columns that it was fitted to.
@@ -100,7 +119,8 @@ pub fn initial_model<'py>(
 ) -> PyResult<Model> {
     let (py, input, seed) =
         (x.py(), Input::new(x, lengths, &request.target)?, whole("seed", seed, 0)?);
-    let (data, (states, family)) = (input.sequences()?, new_model(request, &input)?);
+    let (data, states, family) =
+        (input.sequences()?, states(request, None)?, family(request, &input)?);
     let model = py.detach(|| family.initial_model(states, &data, seed));
     finished(py, model.map_err(|error| input.explain(&data, error))?, &input)
 }
@@ -121,9 +141,18 @@ pub fn fit<'py>(
         .map(|(family, model)| custom::tabulate(family, model, &given, interruption.clone()))
         .transpose()?;
     let data = tabulated.as_ref().map_or(&*given, |(_, data)| data);
-    let origin = match initial {
-        Some(model) => Ok(tabulated.as_ref().map_or(&model.hmm, |(model, _)| model)),
-        None => Err(new_model(request, &input)?),
+    let start = initial.map(|model| tabulated.as_ref().map_or(&model.hmm, |(model, _)| model));
+    let labels = options.labels.as_ref().map(|y| input.labels(y, data, start)).transpose()?;
+    let origin = match (start, &options.choices) {
+        (Some(model), _) => Origin::Model(model),
+        (None, Some(choices)) => {
+            let counts = choices.iter().map(|states| Ok(whole("states", states, 1)? as usize));
+            Origin::Choice(counts.collect::<PyResult<_>>()?, family(request, &input)?)
+        }
+        (None, None) => {
+            let labelled = labels.as_ref().map(|labels| labels.names.len());
+            Origin::Seeded(states(request, labelled)?, family(request, &input)?)
+        }
     };
 
     let (seed, starts) =
@@ -133,7 +162,11 @@ pub fn fit<'py>(
     let tol = options.tol.as_ref().map_or(Ok(Training::DEFAULT_TOL), |tol| number("tol", tol))?;
     let (priors, frozen) =
         (options.priors()?, Frozen::from_names(&options.freeze).map_err(from_engine)?);
-    let observer = options.observer.as_ref();
+    let (method, criterion) = (
+        options.method.parse().map_err(from_engine)?,
+        options.criterion.parse().map_err(from_engine)?,
+    );
+    let (observer, accelerate) = (options.observer.as_ref(), options.accelerate);
     let observe = |progress: &Progress| {
         let fields = (progress.start, progress.starts, progress.iteration, progress.log_likelihood);
         match observer.map(|observer| Python::attach(|py| observer.call1(py, fields).map(drop))) {
@@ -145,22 +178,35 @@ pub fn fit<'py>(
         }
     };
     let fit = detached(py, options.threads.as_ref(), Some(interruption.clone()), || {
-        let training = origin
-            .map_or_else(|(states, family)| Training::new(states, family), Training::from_model);
-        let training = starts.into_iter().fold(training, Training::starts);
+        let mut training = match origin {
+            Origin::Model(model) => Training::from_model(model),
+            Origin::Seeded(states, family) => Training::new(states, family),
+            Origin::Choice(states, family) => Training::choosing(states, family),
+        };
+        training = starts.into_iter().fold(training, Training::starts);
+        training = priors.into_iter().fold(training, Training::priors);
+        if let Some(labels) = &labels {
+            training = training.labels(&labels.states).state_names(labels.names.clone());
+        }
         training
+            .method(method)
+            .accelerate(accelerate)
+            .criterion(criterion)
             .seed(seed)
             .max_iter(max_iter)
             .tol(tol)
-            .priors(priors)
             .freeze(frozen)
             .on_progress(observe)
             .fit(data)
     })?;
-    let fit = fit.map_err(|error| input.explain(data, error))?;
+    fields(py, fit.map_err(|error| input.explain(data, error))?, &input)
+}
 
+fn fields<'py>(py: Python<'py>, fit: Fit, input: &Input<'_>) -> PyResult<Bound<'py, PyDict>> {
+    let candidates = fit.candidates.into_iter().map(|candidate| fields(py, candidate, input));
+    let skipped = fit.skipped.iter().map(|(states, reason)| (states, reason.to_string()));
     let fields = PyDict::new(py);
-    fields.set_item("model", finished(py, fit.model, &input)?)?;
+    fields.set_item("model", finished(py, fit.model, input)?)?;
     fields.set_item("log_likelihood", fit.log_likelihood)?;
     fields.set_item("aic", fit.aic)?;
     fields.set_item("bic", fit.bic)?;
@@ -169,5 +215,8 @@ pub fn fit<'py>(
     fields.set_item("history", PyArray1::from_slice(py, &fit.history))?;
     fields.set_item("parameters", fit.parameters)?;
     fields.set_item("observations", fit.observations)?;
+    fields.set_item("passes", fit.passes)?;
+    fields.set_item("candidates", candidates.collect::<PyResult<Vec<_>>>()?)?;
+    fields.set_item("skipped", skipped.into_py_dict(py)?)?;
     Ok(fields)
 }

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use numpy::{PyArrayDescrMethods, PyReadonlyArrayDyn, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use spalier::{Error, Sequences};
-use spalier_io::columns::{Column, FamilyName, infer_family};
+use spalier::{Error, Hmm, Sequences};
+use spalier_io::columns::{Column, FamilyName, Grouping, Labels, encode_labels, infer_family};
 
 use crate::arrays::{self, borrow, require};
 use crate::errors::{ImpossibleSequenceError, from_columns, from_engine, wrong_value};
-use crate::table::{Data, encode};
+use crate::table::{Data, discrete_column, encode};
 use crate::target::PyTarget;
 
 enum Values<'py> {
@@ -88,6 +88,19 @@ impl<'py> Input<'py> {
         if let Values::Encoded(data) = &self.values { Some(data.get()) } else { None }
     }
 
+    /// Takes one label for each row.
+    pub fn labels(
+        &self,
+        labels: &Bound<'_, PyAny>,
+        sequences: &Sequences<'_>,
+        model: Option<&Hmm>,
+    ) -> PyResult<Labels> {
+        let column = discrete_column((String::new(), labels.clone()))?;
+        let in_order = Grouping::from_lengths(vec![sequences.steps()]);
+        let grouping = self.data().map_or(&in_order, |data| &data.grouping);
+        labels.py().detach(|| encode_labels(&column, grouping, model)).map_err(from_columns)
+    }
+
     /// The family and the symbols of a new model.
     pub fn family(&self, target: &PyTarget) -> PyResult<(FamilyName, Vec<String>)> {
         let family = match (&self.values, target.family_name()) {
@@ -129,6 +142,9 @@ impl<'py> Input<'py> {
                     None => {}
                 }
                 wrong_value(format!("{place}: {problem}"))
+            }
+            Error::Label { sequence, step, problem } => {
+                wrong_value(format!("labels, row {}: {problem}", row(sequence, step)))
             }
             Error::Impossible { sequence, step } => ImpossibleSequenceError::new_err(format!(
                 "X, row {}: sequence {} is impossible under the model: no path reaches step {step}",

@@ -1,10 +1,10 @@
 //! Columns of numbers and text, encoded for a target.
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
-use spalier_io::columns::{self, Column, Encoded, Grouping, Text};
+use spalier_io::columns::{self, Column, Encoded, FamilyName, Grouping, Text};
 
 use crate::arrays;
 use crate::errors::{from_columns, from_engine, wrong_value};
@@ -25,6 +25,19 @@ fn column((name, values): Named<'_>) -> PyResult<Column<'static>> {
         return Ok(Column::numbers(name, arrays::require::<f64>(&values)?.as_slice()?.to_vec()));
     }
     Ok(Column::text(name, text))
+}
+
+/// A column of symbols or labels, for which whole numbers need not become floats first.
+pub fn discrete_column((name, values): Named<'_>) -> PyResult<Column<'static>> {
+    fn text<T: Element + Copy + Into<i64>>(values: &Bound<'_, PyAny>) -> Option<Text> {
+        let numbers = arrays::borrow::<T>(values)?;
+        Some(Text::from_whole_numbers(numbers.as_slice().ok()?.iter().map(|&n| n.into())))
+    }
+    let kinds = [text::<i64>, text::<i32>, text::<i8>, text::<u8>];
+    match kinds.into_iter().find_map(|kind| kind(&values)) {
+        Some(text) => Ok(Column::text(name, text)),
+        None => column((name, values)),
+    }
 }
 
 fn push_word(text: &mut Text, word: &Bound<'_, PyAny>) -> PyResult<()> {
@@ -69,7 +82,9 @@ pub fn encode(
     target: &PyTarget,
 ) -> PyResult<Data> {
     let names = columns.iter().map(|(name, _)| name.clone()).collect();
-    let columns = columns.into_iter().map(column).collect::<PyResult<Vec<_>>>()?;
+    let is_discrete = target.family_name() == Some(FamilyName::Categorical);
+    let convert = if is_discrete { discrete_column } else { column };
+    let columns = columns.into_iter().map(convert).collect::<PyResult<Vec<_>>>()?;
     let (ids, lengths) = (ids.map(column).transpose()?, lengths.map(arrays::lengths).transpose()?);
     let rows = columns.first().map_or(0, Column::rows);
     py.detach(|| {

@@ -1,12 +1,12 @@
 //! `spalier fit`
 
 use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use spalier::{Covariance, Fit, Frozen, Hmm, Priors, Training};
+use spalier::{Covariance, Criterion, Fit, Frozen, Hmm, Method, Priors, Training};
 use spalier_io::columns::{Contradiction, FamilyName, ModelRequest, Target};
 use spalier_io::{Dataset, Output};
 
@@ -19,9 +19,17 @@ use crate::progress::Activity;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The number of hidden states
-    #[arg(long, value_name = "N", required_unless_present = "init")]
-    states: Option<NonZeroUsize>,
+    /// The number of hidden states, or a range to choose from, such as 1-5
+    #[arg(long, value_name = "N", value_parser = states, required_unless_present_any = ["init", "labels"])]
+    states: Option<RangeInclusive<usize>>,
+
+    /// What chooses from a range of states: bic or aic
+    #[arg(long, value_name = "NAME", default_value_t)]
+    criterion: Criterion,
+
+    /// The column that holds each row's state, where it is known
+    #[arg(long, value_name = "COLUMN")]
+    labels: Option<String>,
 
     /// categorical, multinomial, poisson, gaussian or gaussian_mixture [default: categorical for
     /// text, gaussian for numbers with fractions]
@@ -44,6 +52,14 @@ pub struct Arguments {
     #[arg(long, value_name = "MODEL", help_heading = "Training")]
     init: Option<PathBuf>,
 
+    /// baum-welch or viterbi
+    #[arg(long, value_name = "NAME", default_value_t, help_heading = "Training")]
+    method: Method,
+
+    /// Take only plain Baum-Welch steps
+    #[arg(long, help_heading = "Training")]
+    no_accelerate: bool,
+
     /// The seed of the starts
     #[arg(long, value_name = "N", default_value_t = Training::DEFAULT_SEED, help_heading = "Training")]
     seed: u64,
@@ -60,9 +76,9 @@ pub struct Arguments {
     #[arg(long, value_name = "X", default_value_t = Training::DEFAULT_TOL, value_parser = not_negative, allow_negative_numbers = true, help_heading = "Training")]
     tol: f64,
 
-    /// Add this to every count behind a probability
-    #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = not_negative, allow_negative_numbers = true, help_heading = "Training")]
-    pseudocounts: f64,
+    /// Add this to every count behind a probability [default: 0, or slight smoothing with --labels]
+    #[arg(long, value_name = "X", value_parser = not_negative, allow_negative_numbers = true, help_heading = "Training")]
+    pseudocounts: Option<f64>,
 
     /// Keep these as they start: start, transitions, emission, probs, rates, weights, means,
     /// covariances
@@ -80,21 +96,37 @@ fn not_negative(text: &str) -> std::result::Result<f64, &'static str> {
         .ok_or("expected a number, 0 or more")
 }
 
+fn states(text: &str) -> std::result::Result<RangeInclusive<usize>, &'static str> {
+    let (fewest, most) = text.split_once('-').unwrap_or((text, text));
+    match (fewest.trim().parse(), most.trim().parse()) {
+        (Ok(fewest @ 1..), Ok(most)) if fewest <= most => Ok(fewest..=most),
+        _ => Err("expected a whole number from 1 up, or a range such as 1-5"),
+    }
+}
+
 pub fn run(arguments: &Arguments, json: bool) -> Result {
     let frozen = Frozen::from_names(&arguments.freeze)?;
     check_output(arguments.output.as_deref(), &arguments.data.paths)?;
     let initial = arguments.init.as_deref().map(spalier_io::load_model).transpose()?;
     let activity = Activity::new("reading");
-    let (dataset, _) = arguments.data.read(arguments.target(initial.as_ref())?)?;
-    let training = match &initial {
+    let target = arguments.target(initial.as_ref())?;
+    let (dataset, _) = arguments.data.read_labelled(target, arguments.labels.as_deref())?;
+    let mut training = match &initial {
         Some(model) => Training::from_model(model),
         None => arguments.seeded_training(&dataset)?,
     };
+    if let Some(labels) = &dataset.labels {
+        training = training.labels(&labels.states).state_names(labels.names.clone());
+    }
+    if let Some(count) = arguments.pseudocounts {
+        training = training.priors(Priors::pseudocounts(count));
+    }
     activity.now("fitting");
     let mut fit = training
+        .method(arguments.method)
+        .accelerate(!arguments.no_accelerate)
         .max_iter(arguments.max_iter)
         .tol(arguments.tol)
-        .priors(Priors::pseudocounts(arguments.pseudocounts))
         .freeze(frozen)
         .on_progress(|progress| {
             activity.fitting(progress);
@@ -105,7 +137,13 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
     drop(activity);
 
     if let Some(names) = dataset.columns.clone().filter(|names| !names.contains(&String::new())) {
-        fit.model = fit.model.with_columns(names)?;
+        let candidates = fit.candidates.iter_mut().map(|candidate| &mut candidate.model);
+        for model in candidates.chain([&mut fit.model]) {
+            *model = model.clone().with_columns(names.clone())?;
+        }
+    }
+    for (states, reason) in &fit.skipped {
+        tell("warning", &format!("no fit with {}: {reason}", counted(*states, "state")));
     }
     if !fit.converged && arguments.tol > 0.0 {
         let iterations = counted(fit.iterations, "iteration");
@@ -123,14 +161,22 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
 impl Arguments {
     fn request(&self) -> ModelRequest {
         ModelRequest {
-            states: self.states.map(usize::from),
+            states: self.states.as_ref().map(|states| *states.end()),
             emission: self.emission,
             covariance: self.covariance,
             components: self.components.map(usize::from),
         }
     }
 
+    fn choices(&self) -> Option<RangeInclusive<usize>> {
+        self.states.clone().filter(|states| states.start() < states.end())
+    }
+
     fn target<'a>(&self, initial: Option<&'a Hmm>) -> Result<Target<'a>> {
+        if initial.is_some() && self.choices().is_some() {
+            let message = "the model of --init fixes the number of states";
+            return Err(Failure::usage(message, "leave out --states or --init"));
+        }
         self.request().target(initial).map_err(|contradiction| match contradiction {
             Contradiction::Inapplicable { option, family, needed } => Failure::usage(
                 format!("--{option} does not apply to --emission {family}"),
@@ -147,7 +193,8 @@ impl Arguments {
     }
 
     fn seeded_training<'a>(&self, dataset: &Dataset) -> Result<Training<'a>> {
-        let states = self.states.map_or(1, usize::from);
+        let labelled = dataset.labels.as_ref().map(|labels| labels.names.len());
+        let states = self.request().states.or(labelled).unwrap_or(1);
         if states > 1 && dataset.sequences.steps() == dataset.sequences.count() {
             let place = dataset.origin.place(None);
             return Err(Failure::new(
@@ -158,7 +205,11 @@ impl Arguments {
             ));
         }
         let family = self.request().family(dataset.family, &dataset.symbols);
-        let training = Training::new(states, family).seed(self.seed);
+        let training = match self.choices() {
+            Some(choices) => Training::choosing(choices, family).criterion(self.criterion),
+            None => Training::new(states, family),
+        };
+        let training = training.seed(self.seed);
         Ok(match self.starts {
             Some(starts) => training.starts(starts.get()),
             None => training,
@@ -167,17 +218,34 @@ impl Arguments {
 }
 
 fn as_json(fit: &Fit) -> Result<serde_json::Value> {
-    Ok(json!({
+    let mut fields = json!({
         "log_likelihood": fit.log_likelihood,
         "aic": fit.aic,
         "bic": fit.bic,
         "converged": fit.converged,
         "iterations": fit.iterations,
+        "passes": fit.passes,
         "parameters": fit.parameters,
         "observations": fit.observations,
         "history": fit.history,
         "model": model_json(&fit.model)?,
-    }))
+    });
+    if !fit.candidates.is_empty() {
+        fields["candidates"] = fit.candidates.iter().map(as_json).collect::<Result<_>>()?;
+    }
+    Ok(fields)
+}
+
+fn candidates(fit: &Fit) -> Grid {
+    let mut grid = Grid::new(1);
+    grid.row(&["states"], ["log-likelihood", "parameters", "AIC", "BIC"]);
+    for other in &fit.candidates {
+        let states = other.model.states();
+        let mark = if states == fit.model.states() { " (chosen)" } else { "" };
+        let [score, aic, bic] = [other.log_likelihood, other.aic, other.bic].map(logarithm);
+        grid.row(&[&format!("{states}{mark}")], [score, other.parameters.to_string(), aic, bic]);
+    }
+    grid
 }
 
 fn as_text(fit: &Fit, dataset: &Dataset) -> String {
@@ -187,7 +255,12 @@ fn as_text(fit: &Fit, dataset: &Dataset) -> String {
     grid.row(&["BIC"], [logarithm(fit.bic)]);
     grid.row(&["parameters"], [fit.parameters]);
     grid.row(&["observations"], [fit.observations]);
+    if let Some(labels) = &dataset.labels {
+        let known = labels.states.iter().filter(|&&state| state != spalier::UNLABELLED);
+        grid.row(&["labelled"], [known.count()]);
+    }
     grid.row(&["sequences"], [dataset.sequences.count()]);
     grid.row(&["converged"], [if fit.converged { "yes" } else { "no" }]);
-    format!("{}\n{grid}", model_view::describe(&fit.model))
+    let text = format!("{}\n{grid}", model_view::describe(&fit.model));
+    if fit.candidates.is_empty() { text } else { format!("{}\n{text}", candidates(fit)) }
 }

@@ -4,3 +4,4 @@ mod bad_input;
 mod commands;
 mod docs;
 mod support;
+mod training;

@@ -87,7 +87,7 @@ fn encode_symbols(
     Ok((sequences?, symbols))
 }
 
-fn by_step<T: Copy + Default>(
+pub(super) fn by_step<T: Copy + Default>(
     by_row: impl ExactSizeIterator<Item = T>,
     grouping: &Grouping,
 ) -> Vec<T> {

@@ -34,6 +34,16 @@ pub enum DataError {
     NotWhole { row: usize, column: String, number: String },
     #[error("unknown symbol {symbol:?}; the model's symbols are {}", list(known))]
     UnknownSymbol { row: usize, symbol: String, known: Vec<String> },
+    #[error("unknown label {label:?}; the model's states are {}", list(known))]
+    UnknownLabel { row: usize, label: String, known: Vec<String> },
+    #[error("the labels {:?} and {:?} could be one state or two", words[0], words[1])]
+    LabelCase { row: usize, words: [String; 2] },
+    #[error("there are {found} labels, but {expected} rows")]
+    LabelCount { expected: usize, found: usize },
+    #[error("every label is missing")]
+    NoLabels,
+    #[error("column {0:?} cannot hold both the observations and their labels")]
+    ObservedLabels(String),
     #[error("{} has no id in this row", subject(column))]
     MissingId { row: usize, column: String },
     #[error(transparent)]
@@ -48,6 +58,8 @@ impl DataError {
             | Self::MixedCase { row, .. }
             | Self::NotWhole { row, .. }
             | Self::UnknownSymbol { row, .. }
+            | Self::UnknownLabel { row, .. }
+            | Self::LabelCase { row, .. }
             | Self::MissingId { row, .. } => Some(row),
             _ => None,
         }

@@ -132,6 +132,24 @@ impl Text {
         }
     }
 
+    /// Whole numbers as words. It is fastest for small ones, as codes are.
+    pub fn from_whole_numbers(numbers: impl IntoIterator<Item = i64>) -> Self {
+        let (mut text, mut small) = (Self::default(), vec![Self::MISSING; 1 << 12]);
+        let mut large = HashMap::default();
+        let code = |number: i64| {
+            let code = match small.get_mut(number as usize) {
+                Some(code) => code,
+                None => large.entry(number).or_insert(Self::MISSING),
+            };
+            if *code == Self::MISSING {
+                *code = text.code(&number.to_string());
+            }
+            *code
+        };
+        text.codes = numbers.into_iter().map(code).collect();
+        text
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.codes.len()

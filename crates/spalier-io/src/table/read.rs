@@ -20,7 +20,7 @@ pub fn read_tables(
 ) -> Result<(Dataset, Vec<Table>)> {
     let (mut tables, mut groupings, mut origin) = (Vec::new(), Vec::new(), Origin::default());
     let (mut columns, mut names) = (Vec::<Column<'static>>::new(), None::<Vec<String>>);
-    let mut first_row = 0;
+    let (mut first_row, mut labels) = (0, Column::text("", Default::default()));
     for input in inputs {
         let input = input?;
         let options = &ReadOptions {
@@ -31,7 +31,7 @@ pub fn read_tables(
             return Err(input.error(DataError::NoData));
         }
         let (layout, preview) = Layout::detect(input.head(), options);
-        let (chosen, id) =
+        let Roles { chosen, label, id } =
             choose(&layout, &preview, options).map_err(|error| input.error(error))?;
         if tables.is_empty() {
             columns
@@ -42,11 +42,13 @@ pub fn read_tables(
             .iter()
             .zip(&columns)
             .map(|(&index, column)| Wanted { index, as_numbers: is_numbers(column) });
-        let wanted: Vec<_> =
-            observed.chain(id.map(|index| Wanted { index, as_numbers: false })).collect();
+        let words = label.into_iter().chain(id).map(|index| Wanted { index, as_numbers: false });
+        let wanted: Vec<_> = observed.chain(words).collect();
+        columns.extend(label.map(|_| Column::text("", Default::default())));
         columns.extend(id.map(|index| Column::text(&layout.names[index], Default::default())));
 
-        let observes_every_column = chosen.len() == layout.names.len();
+        let observes_every_column =
+            chosen.len() + usize::from(label.is_some()) == layout.names.len();
         let mut table = Table {
             name: input.name().to_owned(),
             text: input.into_stored()?,
@@ -67,6 +69,9 @@ pub fn read_tables(
             })?,
             None => Grouping::from_lengths(vec![rows]),
         });
+        if let Some(more) = label.and_then(|_| columns.pop()) {
+            labels.values.append(more.values);
+        }
         if tables.is_empty() && table.names().is_some() {
             names = Some(columns.iter().map(|column| column.name.clone()).collect());
         }
@@ -74,22 +79,35 @@ pub fn read_tables(
         tables.push(table);
     }
     let grouping = Grouping::concatenate(groupings);
-    Ok((Dataset::from_columns(columns, names, grouping, origin, options)?, tables))
+    let mut dataset = Dataset::from_columns(columns, names, grouping, origin, options)?;
+    if let (Some(_), Values::Text(labels)) = (options.labels, labels.values) {
+        dataset.set_labels(labels, options)?;
+    }
+    Ok((dataset, tables))
 }
 
-/// Returns the columns of observations and the column of ids.
+/// The positions of the columns of observations, of labels and of ids.
+struct Roles {
+    chosen: Vec<usize>,
+    label: Option<usize>,
+    id: Option<usize>,
+}
+
 fn choose(
     layout: &Layout,
     preview: &[Column<'_>],
     options: &ReadOptions<'_>,
-) -> Result<(Vec<usize>, Option<usize>), DataError> {
+) -> Result<Roles, DataError> {
     let names = &layout.names;
     let results = sampled_states(names);
     let id = match options.by {
         Some(name) => Some(columns::find_column(names, name)?),
         None => (!results.is_empty()).then_some(0),
     };
-    let reserved: Vec<usize> = results.chain(id).collect();
+    let label = options.labels.map(|name| columns::find_column(names, name)).transpose()?;
+    let mut reserved: Vec<usize> = results.chain(id).chain(label).collect();
+    reserved.sort_unstable();
+    reserved.dedup();
     // Without a header, the names that a model recorded cannot help.
     let every_position: Vec<String>;
     let mut named = options.columns;
@@ -103,7 +121,10 @@ fn choose(
     }
     let chosen = columns::choose_columns(preview, named, &reserved, options.target)?;
     let id = id.filter(|id| options.by.is_some() || !chosen.contains(id));
-    Ok((chosen, id))
+    match label.filter(|label| chosen.contains(label)) {
+        Some(label) => Err(DataError::ObservedLabels(names[label].clone())),
+        None => Ok(Roles { chosen, label, id }),
+    }
 }
 
 /// Recognises a sample, decoded or not, by its ids in front and its states behind, and returns the

@@ -1,0 +1,68 @@
+//! The options of `fit` that say how to train.
+
+use serde_json::json;
+
+use crate::support::{Workspace, assert_close};
+
+#[test]
+fn labels_are_counted_however_the_file_was_saved() {
+    let workspace = Workspace::new();
+    let clean = "id,x,s\na,1.5,up\nb,9.0,down\na,2.5,up\nb,7.0,down\na,8.0,down\n";
+    let reordered =
+        "Trial 1\n\nS;ID;X\r\nup;a;1,5\r\nup;a;2,5\r\ndown;a;8,0\r\ndown;b;9,0\r\ndown;b;7,0\r\n";
+    for content in [clean, reordered] {
+        workspace.write("a.csv", content);
+        let model = &workspace.json("fit a.csv --by id --labels s --pseudocounts 0")["model"];
+        assert_eq!(model["states"], json!(["down", "up"]));
+        assert_close(&model["emission"]["means"][0][0], 8.0, 1e-12);
+        assert_close(&model["emission"]["means"][1][0], 2.0, 1e-12);
+    }
+}
+
+#[test]
+fn an_empty_cell_and_na_are_unlabelled_steps() {
+    let workspace = Workspace::new();
+    workspace.write("na.csv", workspace.read("examples/diary.csv").replace(",\n", ",NA\n"));
+    let fit = workspace.json("fit na.csv --labels pressure");
+    assert_eq!(fit["model"]["states"], json!(["High", "Low"]));
+    assert_eq!(fit, workspace.json("fit examples/diary.csv --labels pressure"));
+}
+
+#[test]
+fn bad_labels_and_ranges_say_where_and_why() {
+    let workspace = Workspace::new();
+    workspace.write("one-way.json", r#"{"states": ["Low", "High"], "start": [0.5, 0.5],
+        "transitions": [[0.5, 0.5], [0, 1]],
+        "emission": {"family": "categorical", "symbols": ["Rain", "Sun"], "probs": [[0.5, 0.5], [0.5, 0.5]]}}"#);
+    workspace.write("typo.csv", "sky,p\nSun,High\nRain,high\n");
+    for (arguments, code, phrase) in [
+        ("typo.csv --labels p --init one-way.json", 1, "typo.csv:3: unknown label \"high\""),
+        ("typo.csv --labels p --emission categorical", 1, "typo.csv:3: the labels \"High\" and"),
+        (
+            "examples/diary.csv --labels pressure --init one-way.json",
+            1,
+            "diary.csv:4: label \"Low\"",
+        ),
+        ("examples/diary.csv --labels pressure --states 1", 2, "different labels is 2"),
+        ("examples/diary.csv --labels sky --columns sky", 1, "both the observations and"),
+        ("examples/gdp.csv --states 3-1", 2, "a range such as 1-5"),
+        ("examples/diary.csv --states 1-2 --init one-way.json", 2, "fixes the number"),
+        ("examples/gdp.csv --states 2 --method guess", 2, "baum-welch or viterbi"),
+    ] {
+        let outcome = workspace.run(&format!("fit {arguments}"));
+        assert!(outcome.code == code && outcome.stderr.contains(phrase), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn methods_and_ranges_reach_the_fit() {
+    let workspace = Workspace::new();
+    let fit = |options: &str| workspace.json(&format!("fit examples/gdp.csv --states {options}"));
+    let (fast, plain) = (fit("2 --starts 1"), fit("2 --starts 1 --no-accelerate"));
+    assert!(fast["passes"].as_u64() < plain["passes"].as_u64());
+    let (usual, chosen) = (fit("2"), fit("1-3"));
+    assert!(
+        fit("2 --method viterbi")["log_likelihood"].as_f64() < usual["log_likelihood"].as_f64()
+    );
+    assert_eq!((&chosen["candidates"][1], &chosen["bic"]), (&usual, &usual["bic"]));
+}
