@@ -1,4 +1,4 @@
-//! Large, fresh buffers.
+//! Hints about memory. They change no result, and are the only unsafe code of the crate.
 
 /// `len` zeros. Writing to fresh memory costs a fault per page, which with 4 kB pages takes longer
 /// than computing posteriors to put there, so large buffers ask for large pages.
@@ -20,4 +20,24 @@ pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
         }
     }
     buffer
+}
+
+/// Asks for the memory that lies `offset` entries from `entries` to be brought into cache.
+///
+/// Processors foresee neither table look-ups nor a walk backwards over rows that are read forwards.
+/// Without this, such loops wait for memory half of the time.
+#[inline(always)]
+pub(crate) fn prefetch<T>(entries: &[T], offset: isize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..size_of_val(entries).div_ceil(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let address = entries.as_ptr().wrapping_offset(offset).cast::<i8>().wrapping_add(64 * line);
+        // SAFETY: a prefetch accepts any address, and every x86-64 has the instruction.
+        #[allow(unsafe_code)]
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T0>(address);
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (entries, offset);
 }

@@ -2,10 +2,8 @@
 
 use crate::Sequences;
 use crate::data::{Code, Values, with_codes};
+use crate::memory::prefetch;
 use crate::simd::*;
-
-/// Sixteen consecutive steps of one column: what a density kernel keeps in registers.
-pub(crate) type Tile = [Quad; 4];
 
 /// Columns of numbers, all of one length.
 #[derive(Debug, Default)]
@@ -195,6 +193,10 @@ fn to_columns<S: Simd>(
         for (quad, &[a, b, c, d]) in fours.iter().enumerate() {
             let row = |step: usize| &numbers[step * width..][..width];
             let rows = [row(a), row(b), row(c), row(d)];
+            for row in rows {
+                // A lane will mostly go on with the steps that follow.
+                prefetch(row, (4 * width).max(64) as isize);
+            }
             for column in (0..width).take_while(|_| width < 4) {
                 let vector = load(
                     simd,
@@ -205,13 +207,15 @@ fn to_columns<S: Simd>(
             }
             for four in (0..width.div_ceil(4)).take_while(|_| width >= 4) {
                 // The last four columns may overlap the ones before.
-                let (first, mut vectors) = ((4 * four).min(width - 4), [splat(simd, 0.0); 4]);
-                for (vector, row) in vectors.iter_mut().zip(rows) {
-                    *vector = f64x4::from_slice(simd, &row[first..first + 4]);
-                    missing |= vector.is_nan();
-                }
+                let first = (4 * four).min(width - 4);
+                let quad_of = |row: usize| &rows[row][first..first + 4].as_chunks().0[0];
                 let out = &mut out[first * stride + quad..][..=3 * stride];
-                for (column, vector) in transpose(vectors).into_iter().enumerate() {
+                for (column, vector) in
+                    transpose(simd, [quad_of(0), quad_of(1), quad_of(2), quad_of(3)])
+                        .into_iter()
+                        .enumerate()
+                {
+                    missing |= vector.is_nan();
                     out[column * stride] = vector.to_array();
                 }
             }
@@ -225,43 +229,4 @@ fn to_columns<S: Simd>(
         }
     }
     complete
-}
-
-/// `Σ a·b` over two columns.
-#[inline(always)]
-pub(crate) fn dot<S: Simd>(simd: S, a: &[Quad], b: &[Quad]) -> f64 {
-    let mut sums = [splat(simd, 0.0); 4];
-    for (a, b) in tiles(a).iter().zip(tiles(b)) {
-        for i in 0..4 {
-            sums[i] = load(simd, &a[i]).mul_add(load(simd, &b[i]), sums[i]);
-        }
-    }
-    total(sums)
-}
-
-/// The sum of a column.
-#[inline(always)]
-pub(crate) fn sum<S: Simd>(simd: S, column: &[Quad]) -> f64 {
-    let mut sums = [splat(simd, 0.0); 4];
-    for tile in tiles(column) {
-        for i in 0..4 {
-            sums[i] += load(simd, &tile[i]);
-        }
-    }
-    total(sums)
-}
-
-#[inline(always)]
-pub(crate) fn total<S: Simd>([a, b, c, d]: [f64x4<S>; 4]) -> f64 {
-    ((a + b) + (c + d)).reduce_sum()
-}
-
-#[inline(always)]
-pub(crate) fn tiles(column: &[Quad]) -> &[Tile] {
-    column.as_chunks().0
-}
-
-#[inline(always)]
-pub(crate) fn tiles_mut(column: &mut [Quad]) -> &mut [Tile] {
-    column.as_chunks_mut().0
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::sync::LazyLock;
 
-use super::block::{Columns, dot};
+use super::Columns;
 use crate::simd::*;
 
 /// Past this, an `f64` no longer holds every whole number.

@@ -94,45 +94,67 @@ impl GaussianMixture {
     fn components(&self) -> usize {
         self.weights.ncols()
     }
+
+    /// A block's notes are a column for each component, then one for each state.
+    fn notes_by_state<'a>(
+        &self,
+        notes: &'a mut Columns,
+    ) -> impl Iterator<Item = (&'a mut [Quad], &'a mut [Quad])> + use<'a> {
+        let stride = notes.stride();
+        let (components, sums) = notes.all_mut().split_at_mut(self.weights.len() * stride);
+        components.chunks_exact_mut(self.components() * stride).zip(sums.chunks_exact_mut(stride))
+    }
 }
 
-/// Sums one state's components into `logs`, and replaces their log-densities by their shares.
+/// Sums one state's components into `logs`. Their log-densities are replaced by numbers in
+/// proportion to their shares, whose totals go to `sums`.
 #[simd]
 fn mix<S: Simd>(
     simd: S,
     log_weights: &[f64],
-    components: &mut [Quad],
-    logs: &mut [Quad],
-    sums: &mut [Quad],
+    components: &mut [Tile],
+    logs: &mut [Tile],
+    sums: &mut [Tile],
 ) {
-    logs.fill([f64::MIN; 4]);
-    for (column, &log_weight) in components.chunks_exact_mut(logs.len()).zip(log_weights) {
-        for (log, top) in column.iter_mut().zip(&mut *logs) {
-            let weighted = load(simd, log) + log_weight;
-            *log = weighted.to_array();
-            *top = weighted.simd_gt(load(simd, top)).select(weighted, load(simd, top)).to_array();
+    let stride = logs.len();
+    for (tile, (log, total)) in logs.iter_mut().zip(sums).enumerate() {
+        // A NaN never becomes the top, and gets no share.
+        let (mut top, mut sums) = ([splat(simd, f64::MIN); 4], [splat(simd, 0.0); 4]);
+        for (component, &log_weight) in log_weights.iter().enumerate() {
+            for (top, quad) in top.iter_mut().zip(&components[component * stride + tile]) {
+                let weighted = load(simd, quad) + log_weight;
+                *top = weighted.simd_gt(*top).select(weighted, *top);
+            }
         }
-    }
-    sums.fill([0.0; 4]);
-    for column in components.chunks_exact_mut(logs.len()) {
-        for ((share, top), sum) in column.iter_mut().zip(&*logs).zip(&mut *sums) {
-            let relative = exp_above(simd, load(simd, share) - load(simd, top), -200.0);
-            (*share, *sum) = (relative.to_array(), (load(simd, sum) + relative).to_array());
+        for (component, &log_weight) in log_weights.iter().enumerate() {
+            let shares = &mut components[component * stride + tile];
+            let mut relative = load_tile(simd, shares);
+            for i in 0..4 {
+                relative[i] = relative[i] + log_weight - top[i];
+            }
+            relative = exp_above(simd, relative, -200.0);
+            *shares = to_tile(relative);
+            for i in 0..4 {
+                sums[i] += relative[i];
+            }
         }
+        let (log_sums, nothing) = (ln(simd, sums), splat(simd, f64::NEG_INFINITY));
+        for i in 0..4 {
+            log[i] = sums[i].simd_gt(0.0).select(top[i] + log_sums[i], nothing).to_array();
+        }
+        *total = to_tile(sums);
     }
-    for (log, sum) in logs.iter_mut().zip(&mut *sums) {
-        let (total, nothing) = (load(simd, sum), splat(simd, f64::NEG_INFINITY));
-        *log = total.simd_gt(0.0).select(load(simd, log) + ln(simd, total), nothing).to_array();
-        *sum = (splat(simd, 1.0) / total.max(1.0)).to_array();
-    }
-    scale_columns(simd, components, sums);
 }
 
+/// Shares a state's posteriors out among its components, as [`mix`] left them.
 #[simd]
-fn scale_columns<S: Simd>(simd: S, columns: &mut [Quad], factors: &[Quad]) {
-    for column in columns.chunks_exact_mut(factors.len()) {
-        for (x, factor) in column.iter_mut().zip(factors) {
-            *x = (load(simd, x) * load(simd, factor)).to_array();
+fn share_out<S: Simd>(simd: S, posteriors: &[Quad], components: &mut [Quad], sums: &mut [Quad]) {
+    for (sum, posterior) in sums.iter_mut().zip(posteriors) {
+        *sum = (load(simd, posterior) / load(simd, sum).max(1.0)).to_array();
+    }
+    for column in components.chunks_exact_mut(sums.len()) {
+        for (share, factor) in column.iter_mut().zip(&*sums) {
+            *share = (load(simd, share) * load(simd, factor)).to_array();
         }
     }
 }
@@ -156,15 +178,13 @@ impl Emission for GaussianMixture {
     }
 
     fn log_densities(&self, block: &mut Block, logs: &mut Columns) {
-        let (level, complete, stride) = (block.level, block.is_complete(), logs.stride());
-        block.notes.reset(self.weights.len() + 1, block.data.steps());
+        let (level, complete) = (block.level, block.is_complete());
+        block.notes.reset(self.weights.len() + self.states(), block.data.steps());
         self.normals.log_densities(level, &block.data, complete, &mut block.notes);
-        let (components, sums) = block.notes.all_mut().split_at_mut(self.weights.len() * stride);
-        let states = components.chunks_exact_mut(self.components() * stride);
-        for (state, (components, log_weights)) in
-            states.zip(self.log_weights.chunks_exact(self.components())).enumerate()
-        {
-            dispatch!(level, simd => mix(simd, log_weights, components, logs.quads_mut(state), sums));
+        for (state, (components, sums)) in self.notes_by_state(&mut block.notes).enumerate() {
+            let log_weights = &self.log_weights[state * self.components()..][..self.components()];
+            let (components, logs) = (tiles_mut(components), tiles_mut(logs.quads_mut(state)));
+            dispatch!(level, simd => mix(simd, log_weights, components, logs, tiles_mut(sums)));
         }
     }
 
@@ -180,9 +200,8 @@ impl Emission for GaussianMixture {
     }
 
     fn accumulate(&self, block: &mut Block, weights: &Columns, statistics: &mut [f64]) {
-        let states = block.notes.all_mut().chunks_exact_mut(self.components() * weights.stride());
-        for (state, shares) in states.take(self.states()).enumerate() {
-            dispatch!(block.level, simd => scale_columns(simd, shares, weights.quads(state)));
+        for (state, (components, sums)) in self.notes_by_state(&mut block.notes).enumerate() {
+            dispatch!(block.level, simd => share_out(simd, weights.quads(state), components, sums));
         }
         self.normals.accumulate(
             block.level,

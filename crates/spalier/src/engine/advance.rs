@@ -2,7 +2,7 @@
 //! `row[t] = prior[t] ⊗ weights[t]`, then `prior[t + 1] = row[t]` moved along the arcs.
 
 use super::arithmetic::{Arithmetic, TRUSTED, UNIT};
-use super::moves::{Dense, Grouped, Moves};
+use super::moves::{Dense, Few, Grouped, Moves};
 use crate::simd::*;
 
 /// Runs that advance together. Eight hide the latency of a step even with two states.
@@ -28,52 +28,42 @@ pub(super) struct Span<'a> {
     pub lowest: &'a mut [Quad],
 }
 
-/// Evaluates `$body` with `$n` as the constant that suits a dense chain.
-macro_rules! with_size {
-    ($states:expr, $n:ident => $body:expr) => {
-        match $states {
-            ..=2 => {
-                const $n: usize = 2;
-                $body
-            }
-            3..=4 => {
-                const $n: usize = 4;
-                $body
-            }
-            5..=8 => {
-                const $n: usize = 8;
-                $body
-            }
-            _ => {
-                const $n: usize = 0;
-                $body
-            }
-        }
-    };
-}
-pub(super) use with_size;
-
 pub(super) fn advance(level: Level, arithmetic: Arithmetic, moves: &Moves, span: Span<'_>) {
-    dispatch!(level, simd => match (moves, arithmetic) {
-        (Moves::Dense(dense), Arithmetic::Best) => with_size!(dense.states(), N => by_matrix::<_, true, N>(simd, dense, span)),
-        (Moves::Dense(dense), _) => with_size!(dense.states(), N => by_matrix::<_, false, N>(simd, dense, span)),
+    dispatch!(level, simd => match (moves, arithmetic == Arithmetic::Best) {
+        (Moves::Few(few), true) if few.is_pair() => in_registers::<_, true, true>(simd, few, span),
+        (Moves::Few(few), true) => in_registers::<_, true, false>(simd, few, span),
+        (Moves::Few(few), false) if few.is_pair() => in_registers::<_, false, true>(simd, few, span),
+        (Moves::Few(few), false) => in_registers::<_, false, false>(simd, few, span),
+        (Moves::Dense(dense), true) if dense.is_small() => by_matrix::<_, true, 8>(simd, dense, span),
+        (Moves::Dense(dense), true) => by_matrix::<_, true, 0>(simd, dense, span),
+        (Moves::Dense(dense), false) if dense.is_small() => by_matrix::<_, false, 8>(simd, dense, span),
+        (Moves::Dense(dense), false) => by_matrix::<_, false, 0>(simd, dense, span),
         (Moves::Grouped(grouped), _) => by_arcs(simd, grouped, arithmetic, span),
     });
 }
 
 #[simd]
+fn in_registers<S: Simd, const BEST: bool, const PAIR: bool>(simd: S, few: &Few, span: Span<'_>) {
+    match span.lanes {
+        LANES => span.run_in_registers::<S, BEST, PAIR>(simd, few, LANES),
+        1 => span.run_in_registers::<S, BEST, PAIR>(simd, few, 1),
+        lanes => span.run_in_registers::<S, BEST, PAIR>(simd, few, lanes),
+    }
+}
+
+#[simd]
 fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, span: Span<'_>) {
     let arithmetic = if BEST { Arithmetic::Best } else { Arithmetic::Scaled };
-    let (matrix, quads) = (dense.matrix::<N>(), dense.quads::<N>());
+    let (matrix, quads) = (dense.matrix::<S, N>(simd), dense.quads::<N>());
     // With few states, looping over lanes costs as much as the step, unless their number is known.
     match span.lanes {
-        LANES if N > 0 => span.run(
+        LANES => span.run(
             simd,
             arithmetic,
             quads,
             LANES,
             #[inline(always)]
-            |rows, out| matrix.apply::<S, BEST>(simd, LANES, rows, out),
+            |rows, out| matrix.apply::<BEST>(LANES, rows, out),
         ),
         1 if N > 0 => span.run(
             simd,
@@ -81,7 +71,7 @@ fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, 
             quads,
             1,
             #[inline(always)]
-            |rows, out| matrix.apply::<S, BEST>(simd, 1, rows, out),
+            |rows, out| matrix.apply::<BEST>(1, rows, out),
         ),
         lanes => span.run(
             simd,
@@ -89,7 +79,7 @@ fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, 
             quads,
             lanes,
             #[inline(always)]
-            |rows, out| matrix.apply::<S, BEST>(simd, lanes, rows, out),
+            |rows, out| matrix.apply::<BEST>(lanes, rows, out),
         ),
     }
 }
@@ -119,6 +109,42 @@ fn by_arcs<S: Simd>(simd: S, grouped: &Grouped, arithmetic: Arithmetic, span: Sp
 }
 
 impl Span<'_> {
+    /// Like [`Span::run`], but no step waits for the one before to pass through memory.
+    #[inline(always)]
+    fn run_in_registers<S: Simd, const BEST: bool, const PAIR: bool>(
+        self,
+        simd: S,
+        few: &Few,
+        lanes: usize,
+    ) {
+        let arithmetic = if BEST { Arithmetic::Best } else { Arithmetic::Scaled };
+        let (few, mut lowest, mut priors) =
+            (*few, load(simd, &self.lowest[0]), [splat(simd, 0.0); LANES]);
+        for lane in 0..LANES {
+            priors[lane] = load(simd, &self.priors[lane.min(lanes - 1)]);
+        }
+        for (index, step) in self.steps.enumerate() {
+            let rows = &mut self.rows[index * self.step_len..][..lanes];
+            let next = &mut self.priors[(index + 1) * self.step_len..][..lanes];
+            let rescales = (step + 1) & (self.rescale_every - 1) == 0;
+            for lane in 0..LANES {
+                if lane < lanes {
+                    let (prior, weights) = (priors[lane], load(simd, &rows[lane]));
+                    let mut row = [if BEST { prior + weights } else { prior * weights }.to_array()];
+                    if rescales {
+                        self.scales[lane] +=
+                            rescale(simd, arithmetic, &[prior.to_array()], &mut row);
+                    }
+                    priors[lane] = few.apply::<S, BEST, PAIR>(load(simd, &row[0]));
+                    (rows[lane], next[lane]) = (row[0], priors[lane].to_array());
+                    if !BEST {
+                        lowest = lowest.min(priors[lane]);
+                    }
+                }
+            }
+        }
+        self.lowest[0] = lowest.to_array();
+    }
     #[inline(always)]
     fn run<S: Simd>(
         self,

@@ -9,9 +9,9 @@ use crate::Result;
 use crate::data::Values;
 use crate::simd::*;
 
-/// A relative log-density below this takes digits from all that is added to it before the next
+/// A log-density below this takes digits from all that is added to it before the next
 /// rescaling, which must therefore come at once.
-const EXTREME: f64 = -1e5;
+const EXTREME: f64 = -1e4;
 
 impl Sweep<'_> {
     /// Runs every lane to its end. Returns false, at once, if scaled arithmetic is not enough.
@@ -168,7 +168,10 @@ impl Sweep<'_> {
         (log, scale): (f64, f64),
     ) -> f64 {
         let lane = &mut self.lanes[index];
-        if !self.pass.plan.is_categorical && until > lane.shifted {
+        if !self.pass.plan.is_categorical
+            && self.arithmetic != Arithmetic::Best
+            && until > lane.shifted
+        {
             let first = (lane.shifted - chunk.steps.start) * chunk.lanes + index;
             lane.shift +=
                 self.scratch.densities.sum_of_shifts(first, chunk.lanes, until - lane.shifted);

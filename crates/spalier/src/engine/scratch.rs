@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use super::advance::LANES;
 use super::weights::Densities;
 use crate::simd::{Quad, Quads};
 use crate::{Block, Columns};
@@ -24,7 +23,7 @@ pub(super) struct Scratch {
     pub blocks: Vec<Block>,
     /// The `(step, lane)` of every last step, in the order of the steps.
     pub ends: Vec<(usize, usize)>,
-    pub path: Vec<[u32; LANES]>,
+    pub paths: Vec<u32>,
 }
 
 thread_local! {

@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use super::moves::best_sum;
+use super::plan::Plan;
 use super::sweep::Keep;
 use super::tally::Tally;
 use crate::simd::*;
@@ -128,6 +129,12 @@ impl<'a> Rows<'a> {
 }
 
 impl Part<'_> {
+    /// Clears the counts, if there are any.
+    pub(super) fn begin(&mut self, plan: &Plan) {
+        if let Sink::Counts(tally) = &mut self.sink {
+            *tally = Some(Tally::new(plan));
+        }
+    }
     pub(super) fn tally(&mut self) -> Option<&mut Tally> {
         if let Sink::Counts(tally) = &mut self.sink { tally.as_mut() } else { None }
     }
@@ -152,9 +159,9 @@ impl Part<'_> {
         }
     }
 
-    pub(super) fn write_states(&mut self, first: usize, states: impl Iterator<Item = u32>) {
+    pub(super) fn write_states(&mut self, level: Level, first: usize, states: &[u32]) {
         if let Sink::BestPath(path) = &mut self.sink {
-            path.write(first - self.first_step, states);
+            dispatch!(level, _simd => path.write(first - self.first_step, states.iter().copied()));
         }
     }
 }

@@ -5,13 +5,14 @@
 
 use std::ops::Range;
 
-use super::advance::{LANES, multiply, with_size};
+use super::advance::{LANES, multiply};
 use super::arithmetic::{Arithmetic, TRUSTED};
 use super::lane::Lane;
-use super::moves::{Dense, Grouped, Moves};
+use super::moves::{Dense, Few, Grouped, Moves};
 use super::sink::{Part, Rows};
 use super::sweep::{Chunk, Sweep};
 use super::tally::Tally;
+use crate::memory::prefetch;
 use crate::simd::*;
 
 /// Smaller posteriors count as 0, before they become subnormal and slow.
@@ -104,7 +105,10 @@ impl Sweep<'_> {
             lanes,
         };
         dispatch!(self.pass.level, simd => match moves {
-            Moves::Dense(dense) => with_size!(dense.states(), N => by_matrix::<_, N>(simd, dense, span)),
+            Moves::Few(few) if few.is_pair() => in_registers::<_, true>(simd, few, span),
+            Moves::Few(few) => in_registers::<_, false>(simd, few, span),
+            Moves::Dense(dense) if dense.is_small() => by_matrix::<_, 8>(simd, dense, span),
+            Moves::Dense(dense) => by_matrix::<_, 0>(simd, dense, span),
             Moves::Grouped(grouped) => {
                 let counts = tally.as_mut().map(|tally| tally.moves(self.arithmetic, moves));
                 by_arcs(simd, grouped, self.arithmetic, span, &self.lanes, counts);
@@ -160,20 +164,64 @@ impl Sweep<'_> {
     }
 }
 
-/// Replaces priors by `posteriors / priors`. A prior under `least` is 0, and so is its posterior.
+/// Fetches the rows that the way back will reach a little after `rows`.
 #[inline(always)]
-fn divide<S: Simd>(simd: S, posteriors: &[Quad], priors: &mut [Quad], least: f64) {
+pub(super) fn fetch_earlier(rows: &[Quad], step_len: usize) {
+    prefetch(rows, -((step_len * (64 / step_len).max(1)) as isize));
+}
+
+/// `posterior / prior`. A prior under [`TRUSTED`] is 0, and so is its posterior.
+#[inline(always)]
+fn ratio<S: Simd>(posterior: f64x4<S>, prior: f64x4<S>) -> f64x4<S> {
+    // By the reciprocal, which need not wait for the posterior.
+    let (zero, one) = (splat(prior.simd, 0.0), splat(prior.simd, 1.0));
+    posterior.simd_gt(NEGLIGIBLE).select(posterior, zero) * (one / prior.max(TRUSTED))
+}
+
+/// Replaces priors by their [`ratio`].
+#[inline(always)]
+fn divide<S: Simd>(simd: S, posteriors: &[Quad], priors: &mut [Quad]) {
     for (prior, posterior) in priors.iter_mut().zip(posteriors) {
-        let posterior = load(simd, posterior);
-        let posterior = posterior.simd_gt(NEGLIGIBLE).select(posterior, splat(simd, 0.0));
-        *prior = (posterior / load(simd, prior).max(least)).to_array();
+        *prior = ratio(load(simd, posterior), load(simd, prior)).to_array();
+    }
+}
+
+#[simd]
+fn in_registers<S: Simd, const PAIR: bool>(simd: S, few: &Few, span: Span<'_>) {
+    match span.lanes {
+        LANES => register_steps::<S, PAIR>(simd, *few, span, LANES),
+        1 => register_steps::<S, PAIR>(simd, *few, span, 1),
+        lanes => register_steps::<S, PAIR>(simd, *few, span, lanes),
+    }
+}
+
+#[inline(always)]
+fn register_steps<S: Simd, const PAIR: bool>(simd: S, few: Few, span: Span<'_>, lanes: usize) {
+    let mut later = [splat(simd, 0.0); LANES];
+    for lane in 0..LANES {
+        later[lane] =
+            load(simd, &span.posteriors[span.steps.len() * span.width + lane.min(lanes - 1)]);
+    }
+    for first in (0..span.steps.len()).rev().map(|step| step * span.width) {
+        let (rows, posteriors) =
+            (&span.rows[first..][..lanes], &mut span.posteriors[first..][..lanes]);
+        let ratios = &mut span.ratios[first + span.width..][..lanes];
+        fetch_earlier(rows, LANES);
+        fetch_earlier(ratios, LANES);
+        for lane in 0..LANES {
+            if lane < lanes {
+                let ratio = ratio(later[lane], load(simd, &ratios[lane]));
+                later[lane] = few.apply::<S, false, PAIR>(ratio) * load(simd, &rows[lane]);
+                (ratios[lane], posteriors[lane]) = (ratio.to_array(), later[lane].to_array());
+            }
+        }
     }
 }
 
 #[simd]
 fn by_matrix<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>) {
     match span.lanes {
-        LANES if N > 0 => matrix_steps::<S, N>(simd, dense, span, LANES),
+        LANES => matrix_steps::<S, N>(simd, dense, span, LANES),
         1 if N > 0 => matrix_steps::<S, N>(simd, dense, span, 1),
         lanes => matrix_steps::<S, N>(simd, dense, span, lanes),
     }
@@ -181,15 +229,18 @@ fn by_matrix<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>) {
 
 #[inline(always)]
 fn matrix_steps<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>, lanes: usize) {
-    let (matrix, quads) = (dense.matrix::<N>(), dense.quads::<N>());
+    let (matrix, quads) = (dense.matrix::<S, N>(simd), dense.quads::<N>());
     let (step_len, used) = (span.width * quads, lanes * quads);
     for step in (0..span.steps.len()).rev() {
         let (posteriors, later) = span.posteriors[step * step_len..].split_at_mut(step_len);
         let (posteriors, ratios) =
             (&mut posteriors[..used], &mut span.ratios[(step + 1) * step_len..][..used]);
-        divide(simd, &later[..used], ratios, TRUSTED);
-        matrix.apply::<S, false>(simd, lanes, ratios, posteriors);
-        multiply(simd, posteriors, &span.rows[step * step_len..][..used]);
+        let rows = &span.rows[step * step_len..][..used];
+        divide(simd, &later[..used], ratios);
+        fetch_earlier(ratios, LANES * quads);
+        fetch_earlier(rows, LANES * quads);
+        matrix.apply::<false>(lanes, ratios, posteriors);
+        multiply(simd, posteriors, rows);
     }
 }
 
@@ -209,7 +260,7 @@ fn by_arcs<S: Simd>(
         let ratios = &mut span.ratios[(step + 1) * span.width * row_len..];
         for lane in 0..span.lanes {
             let (mantissas, exponents) = ratios[lane * row_len..][..row_len].split_at_mut(quads);
-            divide(simd, &later[lane * quads..][..quads], mantissas, TRUSTED);
+            divide(simd, &later[lane * quads..][..quads], mantissas);
             for exponent in exponents {
                 // No arc with weight enters a state without any, so this only avoids −∞ − −∞.
                 *exponent = load(simd, exponent).max(f64::MIN).to_array();
@@ -219,6 +270,8 @@ fn by_arcs<S: Simd>(
             let row = &span.rows[(step * span.width + lane) * row_len..][..row_len];
             let (ratios, out) =
                 (&ratios[lane * row_len..][..row_len], &mut posteriors[lane * quads..][..quads]);
+            fetch_earlier(row, span.width * row_len);
+            fetch_earlier(ratios, span.width * row_len);
             match (arithmetic, counts.as_deref_mut().filter(|_| span.steps.start + step < own)) {
                 (Arithmetic::Wide, None) => {
                     grouped.share_back::<S, true>(simd, row, ratios, out, None)

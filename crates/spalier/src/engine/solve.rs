@@ -13,7 +13,7 @@ use super::pass::{Caution, Pass};
 use super::sink::{Part, Sink};
 use super::survey::{Seams, mend};
 use super::sweep::Keep;
-use super::tally::Tally;
+
 use crate::Result;
 
 /// The blocks of one question, with what is known at their ends.
@@ -31,13 +31,17 @@ type Task<'a> = (Range<usize>, Part<'a>);
 impl Pass<'_> {
     /// Fills `sink`. Returns each sequence's logarithm, and the sink in the tasks' parts.
     pub fn solve<'s>(&self, sink: Sink<'s>) -> Result<(Vec<f64>, Vec<Sink<'s>>)> {
-        let mut job = Job::new(self, sink.keep(), false)?;
+        let layout = Layout::new(self, sink.keep())?;
+        if layout.blocks() == 1 {
+            return self.solve_at_once(&layout, sink);
+        }
+        let mut job = Job::new(self, layout, sink.keep(), false)?;
         let mut tasks = job.deal(0..job.layout.blocks(), sink);
         job.run(&mut tasks, |_| true)?;
 
         let mut redone = job.seams.mend(self, &job.layout)?;
         self.require_possible(&job.layout, &job.seams)?;
-        if job.keep.goes_back() && job.layout.blocks() > 1 {
+        if job.keep.goes_back() {
             redone.sort_unstable();
             redone.dedup();
             job.rehearse(&redone)?;
@@ -55,13 +59,36 @@ impl Pass<'_> {
         ))
     }
 
+    /// For a hundred steps, tasks and seams would cost as much as the work.
+    fn solve_at_once<'s>(
+        &self,
+        layout: &Layout,
+        sink: Sink<'s>,
+    ) -> Result<(Vec<f64>, Vec<Sink<'s>>)> {
+        let (keep, mut part) = (sink.keep(), Part { first_step: 0, sink });
+        part.begin(self.plan);
+        let mut outcomes = self.sweep_all(
+            &[Run::new(layout.block(0), None)],
+            keep,
+            Some(&mut part),
+            &mut Caution::default(),
+        )?;
+        if outcomes[0].logs.contains(&f64::NEG_INFINITY) {
+            self.require_possible(
+                layout,
+                &Seams { entering: vec![None], outcomes: outcomes.clone() },
+            )?;
+        }
+        Ok((outcomes.swap_remove(0).logs, vec![part.sink]))
+    }
+
     /// Hands the posteriors to `take`, in order, a few megabytes at a time.
     pub fn stream_posteriors(
         &self,
         take: &mut dyn FnMut(usize, &[f64]) -> ControlFlow<()>,
     ) -> Result<()> {
         const BATCH: usize = 2 << 20;
-        let mut job = Job::new(self, Keep::Posteriors, true)?;
+        let mut job = Job::new(self, Layout::new(self, Keep::Posteriors)?, Keep::Posteriors, true)?;
         self.require_possible(&job.layout, &job.seams)?;
         let (states, mut first, mut table) = (self.plan.states(), 0, Vec::new());
         while first < job.layout.blocks() {
@@ -81,8 +108,7 @@ impl Pass<'_> {
 
 impl<'a> Job<'a> {
     /// A `final_at_once` job never runs a block twice, and knows which sequences are impossible.
-    fn new(pass: &'a Pass<'a>, keep: Keep, final_at_once: bool) -> Result<Self> {
-        let layout = Layout::new(pass, keep)?;
+    fn new(pass: &'a Pass<'a>, layout: Layout, keep: Keep, final_at_once: bool) -> Result<Self> {
         let (blocks, mut closings) = (layout.blocks(), vec![Closing::Nothing; layout.blocks()]);
         let is_piece =
             |block: usize| pass.is_seam(layout.cuts[block]) || pass.is_seam(layout.cuts[block + 1]);
@@ -141,9 +167,7 @@ impl<'a> Job<'a> {
         let tasks = tasks.iter_mut().filter(|(blocks, _)| blocks.clone().any(&wanted));
         let results = self.pass.runtime.map(tasks, |(blocks, part)| {
             // Counts cannot be taken back, so such a task starts over.
-            if let Sink::Counts(tally) = &mut part.sink {
-                *tally = Some(Tally::new(self.pass.plan));
-            }
+            part.begin(self.pass.plan);
             let blocks: Vec<usize> = blocks
                 .clone()
                 .filter(|&block| self.keep == Keep::Counts || wanted(block))

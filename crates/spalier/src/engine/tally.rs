@@ -1,15 +1,19 @@
 //! Expected counts, as one task gathers them.
 
-use super::advance::{add, with_size};
+use super::advance::add;
 use super::arithmetic::Arithmetic;
-use super::moves::Moves;
+use super::moves::{Few, Moves};
 use super::plan::Plan;
 use super::scratch::Scratch;
 use super::sweep::{Chunk, Sweep};
-use super::weights::row_of;
+use super::weights::{LOOK_AHEAD, row_of};
 use crate::data::{Code, Values, with_codes};
+use crate::memory::prefetch;
 use crate::simd::*;
 use crate::{Columns, Statistics};
+
+/// Up to this many quads of symbol counts are kept several times over.
+const FEW_COUNTS: usize = 10;
 
 pub(crate) struct Tally {
     starts: Vec<f64>,
@@ -82,15 +86,15 @@ impl Sweep<'_> {
         if self.lanes.iter().all(|lane| lane.own <= chunk.steps.start) {
             return;
         }
-        if let Moves::Dense(dense) = moves {
-            let steps = chunk.steps.start * self.step_len..chunk.steps.end * self.step_len;
-            let (Scratch { rows, priors, packed, .. }, counts) =
-                (&mut *self.scratch, tally.moves(self.arithmetic, moves));
-            let (rows, ratios) = (&rows[steps.clone()], &priors[self.step_len..][steps]);
-            dispatch!(self.pass.level, simd => {
-                with_size!(dense.states(), N => dense.count::<_, N>(simd, rows, ratios, counts, packed));
-            });
-        }
+        let steps = chunk.steps.start * self.step_len..chunk.steps.end * self.step_len;
+        let (Scratch { rows, priors, packed, .. }, counts) =
+            (&mut *self.scratch, tally.moves(self.arithmetic, moves));
+        let (rows, ratios) = (&rows[steps.clone()], &priors[self.step_len..][steps]);
+        dispatch!(self.pass.level, simd => match moves {
+            Moves::Few(_) => Few::count(simd, rows, ratios, counts),
+            Moves::Dense(dense) => dense.count(simd, rows, ratios, counts, packed),
+            Moves::Grouped(_) => {}
+        });
         self.count_emissions(chunk, &mut tally.emission);
     }
 
@@ -142,9 +146,23 @@ fn count_symbols<S: Simd, const LEN: usize>(
     counts: &mut [Quad],
 ) {
     let row_len = if LEN > 0 { LEN } else { row_len };
-    for (&step, row) in picks.iter().zip(rows.chunks_exact(row_len)) {
-        let first = row_of(codes[step], alphabet).min(alphabet) * row_len;
-        add(simd, &mut counts[first..first + row_len], row);
+    let first_of = |step: usize| row_of(codes[step], alphabet).min(alphabet) * row_len;
+    if LEN > 0 && counts.len() <= FEW_COUNTS {
+        // With few symbols, each addition would wait for the last one to its row.
+        let mut copies = [[[0.0; 4]; FEW_COUNTS]; 4];
+        for (entry, (&step, row)) in picks.iter().zip(rows.chunks_exact(row_len)).enumerate() {
+            add(simd, &mut copies[entry % 4][first_of(step)..][..row_len], row);
+        }
+        return copies.iter().for_each(
+            #[inline(always)]
+            |copy| add(simd, counts, copy),
+        );
+    }
+    for (entry, (&step, row)) in picks.iter().zip(rows.chunks_exact(row_len)).enumerate() {
+        if let Some(&soon) = picks.get(entry + LOOK_AHEAD).filter(|_| LEN == 0) {
+            prefetch(&counts[..row_len.min(8)], first_of(soon) as isize);
+        }
+        add(simd, &mut counts[first_of(step)..][..row_len], row);
     }
 }
 
@@ -155,13 +173,11 @@ fn to_columns<S: Simd>(simd: S, rows: &[Quad], quads: usize, padded: usize, colu
     for quad in 0..quads {
         let out = &mut columns.all_mut()[4 * quad * stride..][..4 * stride];
         for four in 0..stride {
-            let mut vectors = [splat(simd, 0.0); 4];
-            for (entry, vector) in (4 * four..).zip(&mut vectors) {
-                if let Some(quad) = rows.get(entry * quads + quad) {
-                    *vector = load(simd, quad);
-                }
-            }
-            for (slot, vector) in transpose(vectors).into_iter().enumerate() {
+            let row =
+                |entry: usize| rows.get((4 * four + entry) * quads + quad).unwrap_or(&[0.0; 4]);
+            for (slot, vector) in
+                transpose(simd, [row(0), row(1), row(2), row(3)]).into_iter().enumerate()
+            {
                 out[slot * stride + four] = vector.to_array();
             }
         }

@@ -3,10 +3,11 @@
 
 use std::ops::Range;
 
-use super::advance::{LANES, with_size};
-use super::moves::{Dense, Moves, best_source, best_sum};
+use super::advance::LANES;
+use super::moves::{Dense, Few, Moves, best_sum};
 use super::scratch::Scratch;
 use super::sink::Part;
+use super::smooth::fetch_earlier;
 use super::sweep::Sweep;
 use crate::simd::*;
 
@@ -15,49 +16,55 @@ struct Span<'a> {
     rows: &'a [Quad],
     step_len: usize,
     steps: Range<usize>,
-    /// The state of each moving lane, at the step above on the way in.
+    /// The state of each lane, at the step above on the way in.
     states: &'a mut [u32; LANES],
     lanes: usize,
-    /// Step by step, one entry per possible lane.
-    path: &'a mut [[u32; LANES]],
+    /// Lane by lane, `path_len` apart.
+    paths: &'a mut [u32],
+    path_len: usize,
 }
 
 impl Sweep<'_> {
     pub fn trace(&mut self, mut part: Option<&mut Part<'_>>) {
         let (quads, level, mut states) = (self.pass.plan.quads, self.pass.level, [0; LANES]);
-        let mut above = self.lanes[0].len;
-        self.scratch.path.resize(above.max(self.scratch.path.len()), [0; LANES]);
+        // An odd number of cache lines apart, so that the lanes use different cache sets.
+        let (mut above, path_len) = (self.lanes[0].len, 16 * (self.lanes[0].len.div_ceil(16) | 1));
+        self.scratch.paths.resize((self.lanes.len() * path_len).max(self.scratch.paths.len()), 0);
         while above > 0 {
-            let (lanes, step) = self.next_stop(above);
-            let Scratch { rows, ends, path, .. } = self.scratch;
+            let ((lanes, step), step_len) = (self.next_stop(above), self.step_len);
+            let Scratch { rows, ends, paths, .. } = self.scratch;
             let span = Span {
                 rows,
-                step_len: self.step_len,
+                step_len,
                 steps: step..above,
                 states: &mut states,
                 lanes,
-                path,
+                paths,
+                path_len,
             };
             dispatch!(level, simd => match &self.course.moves {
-                Moves::Dense(dense) => with_size!(dense.states(), N => by_matrix::<_, N>(simd, dense, span)),
-                Moves::Grouped(grouped) => span.run(quads, |row, state| grouped.best_source(row, state)),
+                Moves::Few(few) if few.is_pair() => among_few::<_, true>(simd, few, span),
+                Moves::Few(few) => among_few::<_, false>(simd, few, span),
+                Moves::Dense(dense) if dense.is_small() => by_matrix::<_, 8>(simd, dense, span),
+                Moves::Dense(dense) => by_matrix::<_, 0>(simd, dense, span),
+                Moves::Grouped(grouped) => span.run(quads, lanes, false, |row, state| grouped.best_source(row, state)),
             });
             while let Some((_, index)) = ends.pop_if(|end| end.0 == step) {
                 let (lane, row) =
-                    (&self.lanes[index], &rows[step * self.step_len + index * quads..][..quads]);
+                    (&self.lanes[index], &rows[step * step_len + index * quads..][..quads]);
                 let (row, closing) = lane
                     .given_at(step)
                     .map_or((row, lane.closing_at(step, self.course)), |given| (given, given));
                 states[index] = dispatch!(level, simd => best_sum(simd, row, closing)) as u32;
-                path[step][index] = states[index];
+                paths[index * path_len + step] = states[index];
             }
             above = step;
         }
 
-        for (index, lane) in self.lanes.iter_mut().enumerate() {
+        for (lane, path) in self.lanes.iter_mut().zip(self.scratch.paths.chunks(path_len)) {
             let certain = |step: usize| {
                 let mut posteriors = vec![[0.0; 4]; quads];
-                posteriors.as_flattened_mut()[self.scratch.path[step][index] as usize] = 1.0;
+                posteriors.as_flattened_mut()[path[step] as usize] = 1.0;
                 posteriors
             };
             if lane.run.entering.is_some() {
@@ -67,37 +74,61 @@ impl Sweep<'_> {
                 lane.outcome.tail = certain(lane.own);
             }
             if let Some(part) = &mut part {
-                part.write_states(
-                    lane.run.positions.start,
-                    self.scratch.path[..lane.own].iter().map(|step| step[index]),
-                );
+                part.write_states(level, lane.run.positions.start, &path[..lane.own]);
             }
         }
     }
 }
 
 #[simd]
+fn among_few<S: Simd, const PAIR: bool>(simd: S, few: &Few, span: Span<'_>) {
+    let few = *few;
+    span.run_unrolled(
+        1,
+        #[inline(always)]
+        |row, state| few.best_source::<S, PAIR>(simd, &row[0], state),
+    );
+}
+
+#[simd]
 fn by_matrix<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>) {
-    let quads = dense.quads::<N>();
-    let into = &dense.rows_into()[..4 * quads * quads];
-    span.run(
+    let (quads, into) = (dense.quads::<N>(), dense.rows_into());
+    span.run_unrolled(
         quads,
         #[inline(always)]
-        |row, state| best_source::<S, N>(simd, into, row, state),
+        |row, state| best_sum(simd, row, &into[state * quads..][..quads]),
     );
 }
 
 impl Span<'_> {
     #[inline(always)]
-    fn run(self, quads: usize, best_source: impl Fn(&[Quad], usize) -> usize) {
-        let (mut states, lanes) = (*self.states, self.lanes.min(LANES));
+    fn run_unrolled(self, quads: usize, best_source: impl Fn(&[Quad], usize) -> usize) {
+        match self.lanes {
+            LANES => self.run(quads, LANES, true, best_source),
+            1 => self.run(quads, 1, true, best_source),
+            lanes => self.run(quads, lanes, true, best_source),
+        }
+    }
+
+    #[inline(always)]
+    fn run(
+        self,
+        quads: usize,
+        lanes: usize,
+        reads_whole_rows: bool,
+        best_source: impl Fn(&[Quad], usize) -> usize,
+    ) {
+        let mut states = *self.states;
         for step in self.steps.rev() {
-            let (rows, path) =
-                (&self.rows[step * self.step_len..][..lanes * quads], &mut self.path[step]);
-            for lane in 0..lanes {
+            let rows = &self.rows[step * self.step_len..][..lanes * quads];
+            if reads_whole_rows {
+                fetch_earlier(rows, LANES * quads);
+            }
+            let paths = &mut self.paths[step..][..=(lanes - 1) * self.path_len];
+            for lane in 0..lanes.min(LANES) {
                 states[lane] =
                     best_source(&rows[lane * quads..][..quads], states[lane] as usize) as u32;
-                path[lane] = states[lane];
+                paths[lane * self.path_len] = states[lane];
             }
         }
         *self.states = states;

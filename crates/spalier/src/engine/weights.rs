@@ -4,8 +4,12 @@ use std::f64::consts::LN_2;
 
 use super::arithmetic::Arithmetic;
 use crate::data::{Code, with_codes};
+use crate::memory::prefetch;
 use crate::simd::*;
 use crate::{Block, Categorical, Columns, Emission, Symbols};
+
+/// How many entries ahead a large table's rows are fetched.
+pub(super) const LOOK_AHEAD: usize = 12;
 
 /// One row of weights per symbol, then zeros for an unknown symbol, then ones for a missing one.
 pub(super) struct Table {
@@ -76,7 +80,10 @@ fn copy_rows<S: Simd, const LEN: usize>(
     out: &mut [Quad],
 ) {
     let row_len = if LEN > 0 { LEN } else { row_len };
-    for (&step, out) in picks.iter().zip(out.chunks_exact_mut(row_len)) {
+    for (entry, (&step, out)) in picks.iter().zip(out.chunks_exact_mut(row_len)).enumerate() {
+        if let Some(&soon) = picks.get(entry + LOOK_AHEAD).filter(|_| LEN == 0) {
+            prefetch(&rows[..row_len.min(8)], (row_of(codes[soon], symbols) * row_len) as isize);
+        }
         let first = row_of(codes[step], symbols) * row_len;
         for (out, quad) in out.iter_mut().zip(&rows[first..first + row_len]) {
             *out = load(simd, quad).to_array();
@@ -94,8 +101,8 @@ pub(super) struct Densities {
 }
 
 impl Densities {
-    /// Writes one row per entry of the block to `out`: its densities, relative to the largest.
-    /// Returns the lowest relative logarithm. Up to three further rows are overwritten.
+    /// Writes one row per entry of the block to `out`: its densities, which for sums are relative to the
+    /// largest. Returns their lowest logarithm. Up to three further rows are overwritten.
     pub fn load(
         &mut self,
         emission: &dyn Emission,
@@ -109,14 +116,17 @@ impl Densities {
         if !block.is_all_absent() {
             emission.log_densities(block, &mut self.logs);
         }
-        if !block.absent().is_empty() || !steps.is_multiple_of(4) {
+        if !block.absent().is_empty() {
             for state in 0..states {
-                let logs = self.logs.quads_mut(state).as_flattened_mut();
-                logs[steps..steps.next_multiple_of(4)].fill(0.0);
+                let logs = self.logs.column_mut(state);
                 block.absent().iter().for_each(|&step| logs[step] = 0.0);
             }
         }
-        self.shifts.reset(steps.div_ceil(4));
+        if !steps.is_multiple_of(16) {
+            (0..states)
+                .for_each(|state| self.logs.quads_mut(state).as_flattened_mut()[steps..].fill(0.0));
+        }
+        self.shifts.reset(self.logs.stride());
         dispatch!(block.level, simd => to_weights(simd, self, states, arithmetic, out))
     }
 
@@ -144,77 +154,78 @@ fn to_weights<S: Simd>(
     out: &mut [Quad],
 ) -> f64 {
     let Densities { logs, exponents, shifts } = densities;
-    let (shifts, row_len) = (&mut **shifts, arithmetic.row_len(states.div_ceil(4)));
-    let (none, mut lowest) = (splat(simd, f64::NEG_INFINITY), splat(simd, 0.0));
-    shifts.fill([f64::MIN; 4]);
-    for state in 0..states {
-        for (log, top) in logs.quads_mut(state).iter_mut().zip(&mut *shifts) {
-            let sound = load(simd, log).simd_lt(f64::INFINITY).select(load(simd, log), none);
-            (*log, *top) = (sound.to_array(), sound.max(load(simd, top)).to_array());
-        }
+    let (count, row_len) = (logs.stride() / 4, arithmetic.row_len(states.div_ceil(4)));
+    let (all, mut lowest) = (tiles_mut(logs.all_mut()), splat(simd, 0.0));
+    if arithmetic == Arithmetic::Best {
+        return to_rows::<S, true>(simd, logs, states, f64::NEG_INFINITY, out, row_len);
     }
-    for state in 0..states {
-        let steps = logs.quads_mut(state).iter_mut().zip(&*shifts);
-        match arithmetic {
-            Arithmetic::Scaled => {
-                for (log, top) in steps {
-                    let relative = load(simd, log) - load(simd, top);
-                    (*log, lowest) =
-                        (exp_above(simd, relative, -660.0 * LN_2).to_array(), lowest.min(relative));
-                }
+    for (tile, shifts) in tiles_mut(shifts).iter_mut().enumerate() {
+        let mut top = [splat(simd, f64::MIN); 4];
+        for state in 0..states {
+            for (top, log) in top.iter_mut().zip(&all[state * count + tile]) {
+                *top = top.max(sound(load(simd, log)));
             }
-            Arithmetic::Wide => {
-                for ((log, top), exponent) in steps.zip(exponents.quads_mut(state)) {
-                    let relative = load(simd, log) - load(simd, top);
-                    let split = split_exp(simd, relative);
-                    (*log, *exponent, lowest) =
-                        (split.0.to_array(), split.1.to_array(), lowest.min(relative));
-                }
+        }
+        *shifts = to_tile(top);
+    }
+    let (shifts, all_exponents) = (tiles(shifts), tiles_mut(exponents.all_mut()));
+    for (state, column) in all.chunks_exact_mut(count).enumerate() {
+        for (tile, (logs, top)) in column.iter_mut().zip(shifts).enumerate() {
+            let mut relative = load_tile(simd, logs);
+            for i in 0..4 {
+                relative[i] = sound(relative[i]) - load(simd, &top[i]);
             }
-            Arithmetic::Best => {
-                for (log, top) in steps {
-                    let relative = load(simd, log) - load(simd, top);
-                    (*log, lowest) = (relative.to_array(), lowest.min(relative));
-                }
+            lowest = lowest.min(relative[0].min(relative[1]).min(relative[2].min(relative[3])));
+            if arithmetic == Arithmetic::Scaled {
+                *logs = to_tile(exp_above(simd, relative, -660.0 * LN_2));
+            } else {
+                let (mantissas, powers) = split_exp(simd, relative);
+                (*logs, all_exponents[state * count + tile]) =
+                    (to_tile(mantissas), to_tile(powers));
             }
         }
     }
-    let zero = if arithmetic == Arithmetic::Best {
-        (f64::NEG_INFINITY, 0.0)
-    } else {
-        arithmetic.encode(0.0)
-    };
-    to_rows(simd, logs, states, zero.0, out, row_len);
+    let zero = arithmetic.encode(0.0);
+    to_rows::<S, false>(simd, logs, states, zero.0, out, row_len);
     if arithmetic == Arithmetic::Wide {
-        to_rows(simd, exponents, states, zero.1, &mut out[states.div_ceil(4)..], row_len);
+        to_rows::<S, false>(simd, exponents, states, zero.1, &mut out[row_len / 2..], row_len);
     }
     lowest.reduce_min()
 }
 
+/// NaN and +∞ stand for values outside the support.
 #[inline(always)]
-fn to_rows<S: Simd>(
+fn sound<S: Simd>(logs: f64x4<S>) -> f64x4<S> {
+    logs.simd_lt(f64::INFINITY).select(logs, splat(logs.simd, f64::NEG_INFINITY))
+}
+
+/// Transposes columns into padded rows. `LOGS` are made sound, and the lowest is returned.
+#[inline(always)]
+fn to_rows<S: Simd, const LOGS: bool>(
     simd: S,
     columns: &Columns,
     states: usize,
     padding: f64,
     out: &mut [Quad],
     row_len: usize,
-) {
-    let (count, padding) = (columns.steps().div_ceil(4), splat(simd, padding));
+) -> f64 {
+    let (count, padding, mut lowest) =
+        (columns.steps().div_ceil(4), splat(simd, padding), splat(simd, 0.0));
     for quad in 0..states.div_ceil(4) {
         let column = |slot: usize| &columns.quads((4 * quad + slot).min(states - 1))[..count];
-        let (columns, real) = ([column(0), column(1), column(2), column(3)], states - 4 * quad);
+        let [a, b, c, d] = [column(0), column(1), column(2), column(3)];
+        let is_state = load(simd, &[0.0, 1.0, 2.0, 3.0]).simd_lt((states - 4 * quad) as f64);
         for four in 0..count {
-            let mut vectors = [padding; 4];
-            for slot in 0..4 {
-                if slot < real {
-                    vectors[slot] = load(simd, &columns[slot][four]);
-                }
+            let mut rows = transpose(simd, [&a[four], &b[four], &c[four], &d[four]]);
+            if LOGS {
+                rows = [sound(rows[0]), sound(rows[1]), sound(rows[2]), sound(rows[3])];
+                lowest = lowest.min(rows[0].min(rows[1]).min(rows[2].min(rows[3])));
             }
-            let out = &mut out[4 * four * row_len + quad..][..3 * row_len + 1];
-            for (step, vector) in transpose(vectors).into_iter().enumerate() {
-                out[step * row_len] = vector.to_array();
+            let out = &mut out[4 * four * row_len + quad..][..=3 * row_len];
+            for (step, row) in rows.into_iter().enumerate() {
+                out[step * row_len] = is_state.select(row, padding).to_array();
             }
         }
     }
+    lowest.reduce_min()
 }

@@ -1,8 +1,8 @@
-//! Exponentials, logarithms and powers of two, four at a time. Each is good to about one ulp.
+//! Exponentials, logarithms and powers of two, as vectors. Each is good to about one ulp.
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
-use super::{Simd, f64x4, splat};
+use super::{Four, Simd, f64x4, splat};
 use fearless_simd::prelude::*;
 
 /// Adding this rounds a number to an integer, and leaves that integer in the low bits.
@@ -23,9 +23,9 @@ pub(crate) fn pow2<S: Simd>(simd: S, n: f64x4<S>) -> f64x4<S> {
     f64x4::from_bits(biased.to_bits() << 52)
 }
 
-/// `e^r` for `|r| ≤ ln 2 / 2`, by a Chebyshev fit.
+/// For whole `n` near `x / ln 2`, `e^x / 2^n`, by a Chebyshev fit.
 #[inline(always)]
-fn exp_near_zero<S: Simd>(simd: S, r: f64x4<S>) -> f64x4<S> {
+fn exp_rest<S: Simd>(simd: S, x: Four<S>, n: Four<S>) -> Four<S> {
     const COEFFICIENTS: [f64; 11] = [
         2.762_012_171_738_193_3e-7,
         2.755_726_840_619_079_5e-6,
@@ -39,31 +39,48 @@ fn exp_near_zero<S: Simd>(simd: S, r: f64x4<S>) -> f64x4<S> {
         1.0,
         1.0,
     ];
-    let mut sum = splat(simd, 2.510_041_108_201_49e-8);
-    for coefficient in COEFFICIENTS {
-        sum = sum.mul_add(r, coefficient);
+    let (mut r, mut sums) = (x, [splat(simd, 2.510_041_108_201_49e-8); 4]);
+    for i in 0..4 {
+        r[i] = n[i].mul_add(-LN_2_LOW, n[i].mul_add(-LN_2_HIGH, x[i]));
     }
-    sum
+    for coefficient in COEFFICIENTS {
+        for i in 0..4 {
+            sums[i] = sums[i].mul_add(r[i], coefficient);
+        }
+    }
+    sums
 }
 
-/// `e^x` for `x ≤ 0`, or 0 where `x < floor`. The floor is at least −700.
+/// `e^x` for `x ≤ 0`, or 0 where `x` is below `floor` or NaN. The floor is at least −700.
 #[inline(always)]
-pub(crate) fn exp_above<S: Simd>(simd: S, x: f64x4<S>, floor: f64) -> f64x4<S> {
-    let shifted = x.mul_add(LOG2_E, SHIFTER);
-    let n = shifted - SHIFTER;
-    let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x));
-    let scaled = exp_near_zero(simd, r).to_bits() + (shifted.to_bits() << 52);
-    x.simd_ge(floor).select(f64x4::from_bits(scaled), splat(simd, 0.0))
+pub(crate) fn exp_above<S: Simd>(simd: S, x: Four<S>, floor: f64) -> Four<S> {
+    let (mut n, mut scales) = (x, x);
+    for i in 0..4 {
+        let shifted = x[i].mul_add(LOG2_E, SHIFTER + 1023.0);
+        n[i] = shifted - (SHIFTER + 1023.0);
+        scales[i] = f64x4::from_bits(shifted.to_bits() << 52);
+    }
+    let mut exps = exp_rest(simd, x, n);
+    for i in 0..4 {
+        exps[i] = x[i].simd_ge(floor).select(exps[i] * scales[i], splat(simd, 0.0));
+    }
+    exps
 }
 
-/// `e^x` for `x ≤ 0`, as a mantissa in `[1, 3)` and a whole power of two, which is −∞ for −∞.
+/// `e^x` for `x ≤ 0`, as mantissas in `[1, 3)` and whole powers of two, which are −∞ for −∞.
 #[inline(always)]
-pub(crate) fn split_exp<S: Simd>(simd: S, x: f64x4<S>) -> (f64x4<S>, f64x4<S>) {
-    let n = (x * LOG2_E).round_ties_even();
-    let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x));
-    // Past 1e15, x has no digits left for the remainder.
-    let r = x.simd_gt(-1e15).select(r, splat(simd, 0.0));
-    (exp_near_zero(simd, r) * 2.0, n - 1.0)
+pub(crate) fn split_exp<S: Simd>(simd: S, x: Four<S>) -> (Four<S>, Four<S>) {
+    let mut n = x;
+    for i in 0..4 {
+        n[i] = (x[i] * LOG2_E).round_ties_even();
+    }
+    let mut mantissas = exp_rest(simd, x, n);
+    for i in 0..4 {
+        // Past 1e15, x has no digits left for the mantissa.
+        mantissas[i] = x[i].simd_gt(-1e15).select(mantissas[i] + mantissas[i], splat(simd, 2.0));
+        n[i] -= 1.0;
+    }
+    (mantissas, n)
 }
 
 /// A positive, normal `x` as a mantissa in `[1, 2)` and a power of two. Zero gives 1 and −1023.
@@ -77,18 +94,25 @@ pub(crate) fn split_mantissa<S: Simd>(simd: S, x: f64x4<S>) -> (f64x4<S>, f64x4<
 
 /// `ln x` for positive, normal `x`.
 #[inline(always)]
-pub(crate) fn ln<S: Simd>(simd: S, x: f64x4<S>) -> f64x4<S> {
-    let (mantissa, exponent) = split_mantissa(simd, x);
-    let large = mantissa.simd_gt(SQRT_2);
-    let mantissa = large.select(mantissa * 0.5, mantissa);
-    let exponent = large.select(exponent + 1.0, exponent);
-    // ln m = 2 atanh s, whose series converges fast for |s| < 0.18.
-    let s = (mantissa - 1.0) / (mantissa + 1.0);
-    let (square, mut sum) = (s * s, splat(simd, 2.0 / 19.0));
-    for odd in [17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
-        sum = sum.mul_add(square, 2.0 / odd);
+pub(crate) fn ln<S: Simd>(simd: S, x: Four<S>) -> Four<S> {
+    let (mut s, mut exponents, mut sums) = (x, x, [splat(simd, 2.0 / 19.0); 4]);
+    for i in 0..4 {
+        let (mantissa, exponent) = split_mantissa(simd, x[i]);
+        let large = mantissa.simd_gt(SQRT_2);
+        let mantissa = large.select(mantissa * 0.5, mantissa);
+        exponents[i] = large.select(exponent + 1.0, exponent);
+        s[i] = (mantissa - 1.0) / (mantissa + 1.0);
     }
-    exponent.mul_add(LN_2, sum * s)
+    // ln m = 2 atanh s, whose series converges fast for |s| < 0.18.
+    for odd in [17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
+        for i in 0..4 {
+            sums[i] = sums[i].mul_add(s[i] * s[i], 2.0 / odd);
+        }
+    }
+    for i in 0..4 {
+        sums[i] = exponents[i].mul_add(LN_2, sums[i] * s[i]);
+    }
+    sums
 }
 
 #[cfg(test)]
@@ -101,14 +125,14 @@ mod tests {
             |got: f64, want: f64| assert!((got - want).abs() <= 5e-16 * want.abs(), "{got} {want}");
         for i in 0..7000 {
             let x = f64::from(i) * -0.099_7;
-            close(exp_above(simd, splat(simd, x), -700.0)[0], x.exp());
-            let (mantissa, exponent) = split_exp(simd, splat(simd, x));
-            close(mantissa[0] * pow2(simd, exponent)[0], x.exp());
-            close(ln(simd, splat(simd, 1.0 - x))[0], (1.0 - x).ln());
+            close(exp_above(simd, [splat(simd, x); 4], -700.0)[0][0], x.exp());
+            let (mantissas, exponents) = split_exp(simd, [splat(simd, x); 4]);
+            close(mantissas[0][0] * pow2(simd, exponents[0])[0], x.exp());
+            close(ln(simd, [splat(simd, 1.0 - x); 4])[0][0], (1.0 - x).ln());
         }
-        let nothing = splat(simd, f64::NEG_INFINITY);
-        assert_eq!(exp_above(simd, nothing, -700.0)[0], 0.0);
-        assert_eq!(pow2(simd, split_exp(simd, nothing).1)[0], 0.0);
+        let nothing = [splat(simd, f64::NEG_INFINITY); 4];
+        assert_eq!(exp_above(simd, nothing, -700.0)[0][0], 0.0);
+        assert_eq!(pow2(simd, split_exp(simd, nothing).1[0])[0], 0.0);
     }
 
     #[test]

@@ -4,12 +4,14 @@
 //! compiled without the vector instructions.
 
 mod math;
+mod tiles;
 
 use std::ops::{Deref, DerefMut};
 
-pub(crate) use fearless_simd::{Level, f64x4, prelude::*};
+pub(crate) use fearless_simd::{Level, f64x2, f64x4, prelude::*};
 pub(crate) use fearless_simd_macros::simd;
 pub(crate) use math::{exp_above, ln, pow2, split_exp, split_mantissa, two_to};
+pub(crate) use tiles::*;
 
 /// Evaluates `$body` with `$simd` bound to the instructions of `$level`.
 ///
@@ -40,6 +42,9 @@ pub(crate) use fearless_simd::dispatch;
 /// Four numbers in memory, as one vector loads them.
 pub(crate) type Quad = [f64; 4];
 
+/// Four vectors. A long chain of operations runs at full speed only if four take turns.
+pub(crate) type Four<S> = [f64x4<S>; 4];
+
 #[inline(always)]
 pub(crate) fn load<S: Simd>(simd: S, quad: &Quad) -> f64x4<S> {
     f64x4::load_array_ref(simd, quad)
@@ -51,11 +56,27 @@ pub(crate) fn splat<S: Simd>(simd: S, value: f64) -> f64x4<S> {
 }
 
 #[inline(always)]
-pub(crate) fn transpose<S: Simd>([a, b, c, d]: [f64x4<S>; 4]) -> [f64x4<S>; 4] {
-    let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
-    let ((first, second), (third, fourth)) =
-        (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
-    [first, second, third, fourth]
+pub(crate) fn swap_neighbours<S: Simd>(x: f64x4<S>) -> f64x4<S> {
+    x.slide_within_blocks::<1>(x)
+}
+
+#[inline(always)]
+pub(crate) fn swap_halves<S: Simd>(x: f64x4<S>) -> f64x4<S> {
+    let (low, high) = x.split();
+    high.combine(low)
+}
+
+/// Loads four quads, transposed.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>(simd: S, [a, b, c, d]: [&Quad; 4]) -> [f64x4<S>; 4] {
+    let mut columns = [splat(simd, 0.0); 4];
+    for half in 0..2 {
+        let pair = |row: &Quad| f64x2::from_slice(simd, &row[2 * half..2 * half + 2]);
+        let (ac, bd) = (pair(a).combine(pair(c)), pair(b).combine(pair(d)));
+        columns[2 * half] = load(simd, &[ac[0], bd[0], ac[2], bd[2]]);
+        columns[2 * half + 1] = load(simd, &[ac[1], bd[1], ac[3], bd[3]]);
+    }
+    columns
 }
 
 /// The largest of a row's numbers, none of which is NaN.

@@ -3,7 +3,7 @@
 use super::factor::{Factor, Form};
 use super::{Normals, SCRATCH, Scratch};
 use crate::check;
-use crate::emission::block::{Columns, Tile, tiles, tiles_mut};
+use crate::emission::Columns;
 use crate::simd::*;
 
 impl Normals {

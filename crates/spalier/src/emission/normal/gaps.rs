@@ -81,7 +81,8 @@ impl Normals {
             {
                 let (x, before) = (load(simd, x), load(simd, log));
                 *filled = x.is_nan().select(splat(simd, mean), x).to_array();
-                *log = x.is_nan().select(before + correction, before).to_array();
+                *log = (before + x.is_nan().select(splat(simd, correction), splat(simd, 0.0)))
+                    .to_array();
             }
         }
         if let Form::Full(triangles) = form {

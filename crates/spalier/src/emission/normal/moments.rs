@@ -4,8 +4,10 @@
 //! they lose at most one digit, and one pass over the data is enough. When a block would pull the
 //! mean further away, the anchor moves first.
 
+use std::ops::Range;
+
 use super::{Normals, SCRATCH, Scratch};
-use crate::emission::block::{Columns, dot, sum, tiles, total};
+use crate::emission::Columns;
 use crate::simd::*;
 
 /// One distribution's part of the statistics.
@@ -54,11 +56,18 @@ impl<'a> Moments<'a> {
     fn stays_near(&self, other: &Moments<'_>) -> bool {
         let (width, share) = (self.first.len(), (*self.weight + *other.weight).recip());
         let stride = if self.second.len() == width { 1 } else { width + 1 };
-        (0..width).fold(true, |near, d| {
-            let first = self.first[d] + other.first[d];
-            near & (first * share * first
-                <= 0.9 * (self.second[d * stride] + other.second[d * stride]))
-        })
+        let (mut far, firsts) = (false, self.first.iter().zip(&*other.first));
+        let is_far = |first: f64, second: f64| first * share * first > 0.9 * second;
+        if stride == 1 {
+            for ((a, b), (c, d)) in firsts.zip(self.second.iter().zip(&*other.second)) {
+                far |= is_far(a + b, c + d);
+            }
+        } else {
+            for (d, (a, b)) in firsts.enumerate() {
+                far |= is_far(a + b, self.second[d * stride] + other.second[d * stride]);
+            }
+        }
+        !far
     }
 
     /// The mean of both, measured from the heavier one's anchor.
@@ -83,6 +92,9 @@ pub(super) fn entries(width: usize, len: usize) -> impl Iterator<Item = (usize, 
             .map(move |c| (r, c, if diagonal { r } else { r * width + c }))
     })
 }
+
+/// How many columns stay in the first-level cache while every distribution sums them.
+const COLUMNS_IN_CACHE: usize = 14;
 
 /// A block of less weight than this is left out, so that dividing by a weight is always safe.
 const WEIGHTLESS: f64 = 1e-280;
@@ -144,18 +156,45 @@ fn accumulate<S: Simd>(
 ) {
     let (width, len, gaps) =
         (normals.width, normals.moments_len(), normals.find_gaps(data, complete));
-    scratch.numbers.clear();
-    scratch.numbers.resize(len, 0.0);
+    let is_diagonal = normals.covariance_len() == width;
+    scratch.numbers.resize(statistics.len(), 0.0);
     scratch.deviations.reset(width + 1, data.steps());
-    let mut block = Moments::new(&mut scratch.numbers, width);
-    for (index, numbers) in statistics.chunks_exact_mut(len).enumerate() {
-        let (mut all, weights) = (Moments::new(numbers, width), weights.quads(index));
-        *block.weight = sum(simd, weights);
-        if *block.weight < WEIGHTLESS {
-            continue;
-        }
+    for (index, (all, block)) in
+        statistics.chunks_exact_mut(len).zip(scratch.numbers.chunks_exact_mut(len)).enumerate()
+    {
+        let (all, block) = (Moments::new(all, width), Moments::new(block, width));
+        *block.weight = sum(simd, weights.quads(index));
         if *all.weight == 0.0 {
             all.anchor.copy_from_slice(normals.mean(index));
+        }
+        block.anchor.copy_from_slice(all.anchor);
+    }
+    let is_summed = complete && is_diagonal;
+    for first in (0..width).step_by(COLUMNS_IN_CACHE).take_while(|_| is_summed) {
+        for (index, block) in scratch
+            .numbers
+            .chunks_exact_mut(len)
+            .enumerate()
+            .filter(|(_, block)| block[0] >= WEIGHTLESS)
+        {
+            let columns = first..width.min(first + COLUMNS_IN_CACHE);
+            diagonal_sums(
+                simd,
+                data,
+                columns,
+                weights.quads(index),
+                &mut Moments::new(block, width),
+            );
+        }
+    }
+
+    for (index, (all, block)) in
+        statistics.chunks_exact_mut(len).zip(scratch.numbers.chunks_exact_mut(len)).enumerate()
+    {
+        let (mut all, mut block, weights) =
+            (Moments::new(all, width), Moments::new(block, width), weights.quads(index));
+        if *block.weight < WEIGHTLESS {
+            continue;
         }
         if !complete {
             normals.fill_gaps(
@@ -169,18 +208,18 @@ fn accumulate<S: Simd>(
         }
         let columns = if complete { data } else { &scratch.filled };
         // Each move gains about sixteen digits, so more are needed only for tied values.
-        for moves_left in (0..4).rev() {
-            block.anchor.copy_from_slice(all.anchor);
-            if block.second.len() == width {
-                diagonal_sums(simd, columns, weights, &mut block);
-            } else {
+        for moves in 0..4 {
+            if !is_diagonal {
                 full_sums(simd, columns, weights, &mut block, &mut scratch.deviations);
+            } else if moves > 0 || !is_summed {
+                diagonal_sums(simd, columns, 0..width, weights, &mut block);
             }
-            if moves_left == 0 || all.stays_near(&block) {
+            if moves == 3 || all.stays_near(&block) {
                 break;
             }
             let mean = all.pooled_mean(&block);
             all.move_to(&mean);
+            block.anchor.copy_from_slice(&mean);
         }
         all.add(&block);
         if !complete {
@@ -189,22 +228,44 @@ fn accumulate<S: Simd>(
     }
 }
 
+/// Two columns at a time, which share the loads of the weights.
 #[inline(always)]
-fn diagonal_sums<S: Simd>(simd: S, data: &Columns, weights: &[Quad], block: &mut Moments<'_>) {
-    let sums = block.first.iter_mut().zip(&mut *block.second);
-    for ((column, &anchor), (first, second)) in
-        data.all().chunks_exact(data.stride()).zip(&*block.anchor).zip(sums)
-    {
-        let (mut firsts, mut seconds) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
-        for (x, weight) in tiles(column).iter().zip(tiles(weights)) {
-            for i in 0..4 {
-                let deviation = load(simd, &x[i]) - anchor;
-                let weighted = deviation * load(simd, &weight[i]);
-                firsts[i] += weighted;
-                seconds[i] = weighted.mul_add(deviation, seconds[i]);
+fn diagonal_sums<S: Simd>(
+    simd: S,
+    data: &Columns,
+    columns: Range<usize>,
+    weights: &[Quad],
+    block: &mut Moments<'_>,
+) {
+    let weights = weights.as_chunks::<2>().0;
+    for column in columns.clone().step_by(2) {
+        let pair = [column, (column + 1).min(columns.end - 1)];
+        let anchors = [block.anchor[pair[0]], block.anchor[pair[1]]];
+        let (a, b) =
+            (data.quads(pair[0]).as_chunks::<2>().0, data.quads(pair[1]).as_chunks::<2>().0);
+        let (mut firsts, mut seconds) = ([[splat(simd, 0.0); 2]; 2], [[splat(simd, 0.0); 2]; 2]);
+        for ((a, b), weights) in a.iter().zip(b).zip(weights) {
+            for (side, x) in [a, b].into_iter().enumerate() {
+                for i in 0..2 {
+                    let deviation = load(simd, &x[i]) - anchors[side];
+                    let weighted = deviation * load(simd, &weights[i]);
+                    firsts[side][i] += weighted;
+                    seconds[side][i] = weighted.mul_add(deviation, seconds[side][i]);
+                }
             }
         }
-        (*first, *second) = (total(firsts), total(seconds));
+        let totals = totals(
+            simd,
+            [
+                firsts[0][0] + firsts[0][1],
+                firsts[1][0] + firsts[1][1],
+                seconds[0][0] + seconds[0][1],
+                seconds[1][0] + seconds[1][1],
+            ],
+        );
+        for side in 0..2 {
+            (block.first[pair[side]], block.second[pair[side]]) = (totals[side], totals[2 + side]);
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! A step as a small matrix product: one row per lane, times the transitions.
 //!
-//! `N` is the number of states, rounded up, where that is known at compile time, and 0 where not.
+//! `N` is 8 for up to eight states, so that loops unroll, and 0 for more.
 
-use super::{TIE_BREAK, gather, nothing};
+use super::{TIE_BREAK, nothing};
 use crate::Chain;
 use crate::engine::arithmetic::Arithmetic;
 use crate::simd::*;
@@ -10,42 +10,11 @@ use crate::simd::*;
 pub(in crate::engine) struct Dense {
     states: usize,
     quads: usize,
-    /// The matrix in strips of up to three quads of targets, each strip source by source, so that
-    /// a strip stays in the first-level cache while every lane uses it.
+    /// The matrix in strips of two quads of targets, and perhaps a last one of one. Each lies source
+    /// by source, and stays in the first-level cache while every lane uses it.
     strips: Quads,
-    /// For Viterbi's way back: a row of sources per target or, for up to four states, the reverse.
+    /// For Viterbi's way back: a row of sources per target.
     into: Quads,
-}
-
-/// The width of the strip that starts at a quad. Two or three quads by four lanes fill the
-/// registers and keep both multipliers busy.
-#[inline(always)]
-fn strip_width(first: usize, quads: usize) -> usize {
-    if quads - first <= 3 { quads - first } else { 2 }
-}
-
-/// Evaluates `$body` for each strip, with its first quad and its width as a constant.
-macro_rules! for_each_strip {
-    ($quads:expr, |$first:ident, $width:ident| $body:expr) => {
-        let mut $first = 0;
-        while $first < $quads {
-            match strip_width($first, $quads) {
-                1 => {
-                    const $width: usize = 1;
-                    $body
-                }
-                2 => {
-                    const $width: usize = 2;
-                    $body
-                }
-                _ => {
-                    const $width: usize = 3;
-                    $body
-                }
-            }
-            $first += strip_width($first, $quads);
-        }
-    };
 }
 
 impl Dense {
@@ -54,34 +23,32 @@ impl Dense {
         arcs: impl Iterator<Item = (usize, usize, f64)>,
         arithmetic: Arithmetic,
     ) -> Self {
-        let (quads, none, best) =
-            (states.div_ceil(4), arithmetic.encode(0.0).0, arithmetic == Arithmetic::Best);
+        let (quads, none) = (states.div_ceil(4), arithmetic.encode(0.0).0);
         let mut strips = Quads::filled(4 * quads * quads, none);
-        let mut into = if best { Quads::filled(4 * quads * quads, none) } else { Quads::default() };
-        let last_strip = quads.saturating_sub(2) & !1;
-        let entries = &mut *strips;
+        let mut into =
+            Quads::filled(if arithmetic == Arithmetic::Best { states * quads } else { 0 }, none);
+        let (entries, rows) = (&mut *strips, &mut *into);
         arcs.for_each(|(from, to, p)| {
-            let (weight, first) = (arithmetic.encode(p).0, ((to / 4) & !1).min(last_strip));
-            entries[first * 4 * quads + from * strip_width(first, quads) + (to / 4 - first)]
-                [to % 4] = weight;
-            if best {
-                let (row, column) = if quads == 1 { (from, to) } else { (to, from) };
-                into[row * quads + column / 4][column % 4] = weight + TIE_BREAK * from as f64;
+            let (weight, first) = (arithmetic.encode(p).0, to / 8 * 2);
+            let width = (quads - first).min(2);
+            entries[first * 4 * quads + from * width + (to / 4 - first)][to % 4] = weight;
+            if let Some(quad) = rows.get_mut(to * quads + from / 4) {
+                quad[from % 4] = weight + TIE_BREAK * from as f64;
             }
         });
         Self { states, quads, strips, into }
     }
 
-    pub fn states(&self) -> usize {
-        self.states
+    pub fn is_small(&self) -> bool {
+        self.quads == 2
     }
 
     #[inline(always)]
     pub fn quads<const N: usize>(&self) -> usize {
-        if N > 0 { N.div_ceil(4) } else { self.quads }
+        if N > 0 { N / 4 } else { self.quads }
     }
 
-    /// What [`best_source`] needs.
+    /// The logarithms of the moves into each state.
     #[inline(always)]
     pub fn rows_into(&self) -> &[Quad] {
         &self.into
@@ -89,12 +56,13 @@ impl Dense {
 
     /// The matrix in a form that can be kept in registers through a loop.
     #[inline(always)]
-    pub fn matrix<const N: usize>(&self) -> Matrix<'_> {
+    pub fn matrix<S: Simd, const N: usize>(&self, simd: S) -> Matrix<'_, S> {
         let quads = self.quads::<N>();
         Matrix {
             strips: &self.strips[..4 * quads * quads],
             quads,
             depth: if N > 0 { N } else { self.states },
+            one: splat(simd, std::hint::black_box(1.0)),
         }
     }
 
@@ -105,7 +73,7 @@ impl Dense {
     /// Adds `Σ source[i] · ratio[j]` over all rows to `counts[i][j]`. Times the probability of the
     /// move, that is its expected count.
     #[inline(always)]
-    pub fn count<S: Simd, const N: usize>(
+    pub fn count<S: Simd>(
         &self,
         simd: S,
         sources: &[Quad],
@@ -113,39 +81,40 @@ impl Dense {
         counts: &mut [Quad],
         packed: &mut Quads,
     ) {
-        let quads = self.quads::<N>();
-        if quads < 16 {
-            for_each_strip!(quads, |first, WIDTH| for source in 0..quads {
-                let rows = sources.chunks_exact(quads).zip(ratios.chunks_exact(quads));
-                let rows = rows
-                    .map(|(sources, ratios)| (&sources[source], &ratios[first..].as_chunks().0[0]));
-                add_outer::<S, WIDTH>(simd, rows, &mut counts[4 * source * quads + first..], quads);
-            });
+        let quads = self.quads;
+        if self.is_small() {
+            let (sources, ratios) = (sources.as_chunks::<2>().0, ratios.as_chunks::<2>().0);
+            for quad in 0..2 {
+                let rows = sources.iter().map(|row| &row[quad]).zip(ratios);
+                add_outer::<S, 4, 2>(simd, rows, &mut counts[8 * quad..], 2);
+            }
             return;
         }
-        // Long rows put a column's entries into a few cache sets, so columns are copied out first.
+        // Columns are copied out first: in long rows, their entries would share a few cache sets.
         let rows = sources.len() / quads;
-        packed.reset(rows * (quads + 3));
+        packed.reset(rows * (quads + 2));
         let (columns, strip) = packed.split_at_mut(rows * quads);
         for (row, source) in sources.chunks_exact(quads).enumerate() {
             for (quad, value) in source.iter().enumerate() {
                 columns[quad * rows + row] = *value;
             }
         }
-        for_each_strip!(quads, |first, WIDTH| {
-            let strip = &mut strip.as_chunks_mut::<WIDTH>().0[..rows];
+        let strip = strip.as_chunks_mut::<2>().0;
+        for first in (0..quads).step_by(2) {
+            let is_single = first + 1 == quads;
             for (copy, row) in strip.iter_mut().zip(ratios.chunks_exact(quads)) {
-                copy.copy_from_slice(&row[first..][..WIDTH]);
+                *copy = [row[first], row[first + usize::from(!is_single)]];
             }
-            for (source, column) in columns.chunks_exact(rows).enumerate() {
-                add_outer::<S, WIDTH>(
-                    simd,
-                    column.iter().zip(&*strip),
-                    &mut counts[4 * source * quads + first..],
-                    quads,
-                );
+            for (quad, column) in columns.chunks_exact(rows).enumerate() {
+                let (rows, counts) =
+                    (column.iter().zip(&*strip), &mut counts[4 * quad * quads + first..]);
+                match (is_single, self.states - 4 * quad) {
+                    (true, _) => add_single_outer(simd, column, strip, counts, quads),
+                    (false, ..=2) => add_outer::<S, 2, 2>(simd, rows, counts, quads),
+                    (false, _) => add_outer::<S, 4, 2>(simd, rows, counts, quads),
+                }
             }
-        });
+        }
     }
 
     pub fn add_counts(chain: &Chain, counts: &[Quad], arcs: &mut [f64]) {
@@ -158,140 +127,174 @@ impl Dense {
 }
 
 #[derive(Clone, Copy)]
-pub(in crate::engine) struct Matrix<'a> {
+pub(in crate::engine) struct Matrix<'a, S: Simd> {
     strips: &'a [Quad],
     quads: usize,
     /// The number of sources to visit.
     depth: usize,
+    /// Hidden from the compiler. Maxima run on the adders, so Viterbi's sums go to the idle
+    /// multipliers as `x · 1 + y`, which takes 40% off a step.
+    one: f64x4<S>,
 }
 
-impl Matrix<'_> {
-    /// Moves the first `lanes` rows one step.
+impl<S: Simd> Matrix<'_, S> {
+    /// Moves the first `lanes` rows one step. Each tile keeps eight sums in registers, which is
+    /// what it takes to keep the processor busy.
     #[inline(always)]
-    pub fn apply<S: Simd, const BEST: bool>(
+    pub fn apply<const BEST: bool>(self, lanes: usize, rows: &[Quad], out: &mut [Quad]) {
+        let quads = self.quads;
+        for pair in 0..quads / 2 {
+            self.strip::<BEST, 2>(2 * pair, lanes, rows, out);
+        }
+        if quads % 2 == 1 && lanes == 8 {
+            self.tile::<BEST, 8, 1>(quads - 1, rows, out);
+        } else if quads % 2 == 1 {
+            self.strip::<BEST, 1>(quads - 1, lanes, rows, out);
+        }
+    }
+
+    #[inline(always)]
+    fn strip<const BEST: bool, const WIDTH: usize>(
         self,
-        simd: S,
+        first: usize,
         lanes: usize,
         rows: &[Quad],
         out: &mut [Quad],
     ) {
         let quads = self.quads;
-        for_each_strip!(quads, |first, WIDTH| {
-            let strip =
-                self.strips[first * 4 * quads..][..WIDTH * 4 * quads].as_chunks::<WIDTH>().0;
-            for four in 0..lanes / 4 {
-                let (rows, out) = (
-                    &rows[4 * four * quads..][..4 * quads],
-                    &mut out[4 * four * quads..][..4 * quads],
-                );
-                let sums =
-                    four_lanes::<S, BEST, WIDTH>(simd, rows.as_flattened(), &strip[..self.depth]);
-                for lane in 0..4 {
-                    store(sums[lane], &mut out[lane * quads + first..]);
+        for four in 0..lanes / 4 {
+            self.tile::<BEST, 4, WIDTH>(
+                first,
+                &rows[4 * four * quads..],
+                &mut out[4 * four * quads..],
+            );
+        }
+        for lane in lanes & !3..lanes {
+            self.lone::<BEST, WIDTH>(
+                first,
+                &rows[lane * quads..][..quads],
+                &mut out[lane * quads..],
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn strip_at<const WIDTH: usize>(&self, first: usize) -> &[[Quad; WIDTH]] {
+        self.strips[first * 4 * self.quads..][..WIDTH * 4 * self.quads].as_chunks().0
+    }
+
+    #[inline(always)]
+    fn gather<const BEST: bool>(&self, so_far: f64x4<S>, source: f64, arcs: &Quad) -> f64x4<S> {
+        let (source, arcs) = (splat(self.one.simd, source), load(self.one.simd, arcs));
+        if BEST { so_far.max(source.mul_add(self.one, arcs)) } else { source.mul_add(arcs, so_far) }
+    }
+
+    #[inline(always)]
+    fn tile<const BEST: bool, const LANES: usize, const WIDTH: usize>(
+        self,
+        first: usize,
+        rows: &[Quad],
+        out: &mut [Quad],
+    ) {
+        let (quads, strip) = (self.quads, &self.strip_at::<WIDTH>(first)[..self.depth]);
+        let (mut sources, out) = ([&[][..]; LANES], &mut out[..LANES * quads]);
+        for lane in 0..LANES {
+            sources[lane] = &rows.as_flattened()[4 * lane * quads..][..strip.len()];
+        }
+        let mut sums = [[nothing::<S, BEST>(self.one.simd); WIDTH]; LANES];
+        for source in 0..strip.len() {
+            for lane in 0..LANES {
+                for quad in 0..WIDTH {
+                    sums[lane][quad] = self.gather::<BEST>(
+                        sums[lane][quad],
+                        sources[lane][source],
+                        &strip[source][quad],
+                    );
                 }
             }
-            for lane in lanes & !3..lanes {
-                let sums = one_lane::<S, BEST, WIDTH>(
-                    simd,
-                    &rows[lane * quads..][..quads],
-                    strip,
-                    self.depth,
-                );
-                store(sums, &mut out[lane * quads + first..]);
-            }
-        });
-    }
-}
-
-#[inline(always)]
-fn store<S: Simd, const WIDTH: usize>(sums: [f64x4<S>; WIDTH], out: &mut [Quad]) {
-    let out = &mut out[..WIDTH];
-    for quad in 0..WIDTH {
-        out[quad] = sums[quad].to_array();
-    }
-}
-
-#[inline(always)]
-fn four_lanes<S: Simd, const BEST: bool, const WIDTH: usize>(
-    simd: S,
-    rows: &[f64],
-    strip: &[[Quad; WIDTH]],
-) -> [[f64x4<S>; WIDTH]; 4] {
-    let (row_len, depth) = (rows.len() / 4, strip.len());
-    let rows = [
-        &rows[..depth],
-        &rows[row_len..][..depth],
-        &rows[2 * row_len..][..depth],
-        &rows[3 * row_len..][..depth],
-    ];
-    let mut sums = [[nothing::<S, BEST>(simd); WIDTH]; 4];
-    for source in 0..depth {
-        for lane in 0..4 {
-            let weight = splat(simd, rows[lane][source]);
+        }
+        for lane in 0..LANES {
             for quad in 0..WIDTH {
-                sums[lane][quad] =
-                    gather::<S, BEST>(sums[lane][quad], weight, load(simd, &strip[source][quad]));
+                out[lane * quads + first + quad] = sums[lane][quad].to_array();
             }
         }
     }
-    sums
-}
 
-/// A lane alone would wait for each of its sums, so it keeps four partial ones.
-#[inline(always)]
-fn one_lane<S: Simd, const BEST: bool, const WIDTH: usize>(
-    simd: S,
-    row: &[Quad],
-    strip: &[[Quad; WIDTH]],
-    depth: usize,
-) -> [f64x4<S>; WIDTH] {
-    let (parts, mut sums) =
-        (if depth <= 2 { 2 } else { 4 }, [[nothing::<S, BEST>(simd); WIDTH]; 4]);
-    for (weights, arcs) in row.iter().zip(strip.as_chunks::<4>().0) {
-        for part in 0..parts {
-            for quad in 0..WIDTH {
-                sums[part][quad] = gather::<S, BEST>(
-                    sums[part][quad],
-                    splat(simd, weights[part]),
-                    load(simd, &arcs[part][quad]),
-                );
+    /// A lane alone keeps four partial sums.
+    #[inline(always)]
+    fn lone<const BEST: bool, const WIDTH: usize>(
+        self,
+        first: usize,
+        row: &[Quad],
+        out: &mut [Quad],
+    ) {
+        let mut sums = [[nothing::<S, BEST>(self.one.simd); 4]; WIDTH];
+        for (sources, arcs) in row.iter().zip(self.strip_at::<WIDTH>(first).as_chunks::<4>().0) {
+            for part in 0..4 {
+                for quad in 0..WIDTH {
+                    sums[quad][part] =
+                        self.gather::<BEST>(sums[quad][part], sources[part], &arcs[part][quad]);
+                }
             }
         }
+        for (quad, [a, b, c, d]) in sums.into_iter().enumerate() {
+            out[first + quad] =
+                if BEST { a.max(b).max(c.max(d)) } else { (a + b) + (c + d) }.to_array();
+        }
     }
-    let [mut a, b, c, d] = sums;
-    for quad in 0..WIDTH {
-        a[quad] = match (BEST, parts) {
-            (true, 2) => a[quad].max(b[quad]),
-            (false, 2) => a[quad] + b[quad],
-            (true, _) => a[quad].max(b[quad]).max(c[quad].max(d[quad])),
-            (false, _) => (a[quad] + b[quad]) + (c[quad] + d[quad]),
-        };
-    }
-    a
 }
 
-/// Adds the outer products of `rows` to four rows of `counts`.
+/// Adds the outer products of `rows` to `SOURCES` rows of `counts`.
 #[inline(always)]
-fn add_outer<'a, S: Simd, const WIDTH: usize>(
+fn add_outer<'a, S: Simd, const SOURCES: usize, const WIDTH: usize>(
     simd: S,
     rows: impl Iterator<Item = (&'a Quad, &'a [Quad; WIDTH])>,
     counts: &mut [Quad],
     quads: usize,
 ) {
-    let mut sums = [[splat(simd, 0.0); WIDTH]; 4];
+    let mut sums = [[splat(simd, 0.0); WIDTH]; SOURCES];
     for (sources, ratios) in rows {
-        for source in 0..4 {
+        for source in 0..SOURCES {
             for quad in 0..WIDTH {
                 sums[source][quad] = splat(simd, sources[source])
                     .mul_add(load(simd, &ratios[quad]), sums[source][quad]);
             }
         }
     }
-    for source in 0..4 {
+    for source in 0..SOURCES {
         for quad in 0..WIDTH {
             let count = &mut counts[source * quads + quad];
             *count = (load(simd, count) + sums[source][quad]).to_array();
         }
+    }
+}
+
+/// [`add_outer`] for the first quad of each of `ratios`, two rows at a time so that it too has eight
+/// sums under way.
+#[inline(always)]
+pub(super) fn add_single_outer<S: Simd, const WIDTH: usize>(
+    simd: S,
+    sources: &[Quad],
+    ratios: &[[Quad; WIDTH]],
+    counts: &mut [Quad],
+    quads: usize,
+) {
+    let mut sums = [[splat(simd, 0.0); 4]; 2];
+    let ((source_pairs, last), ratio_pairs) = (sources.as_chunks::<2>(), ratios.as_chunks::<2>().0);
+    for (sources, ratios) in source_pairs.iter().zip(ratio_pairs) {
+        for row in 0..2 {
+            for source in 0..4 {
+                sums[row][source] = splat(simd, sources[row][source])
+                    .mul_add(load(simd, &ratios[row][0]), sums[row][source]);
+            }
+        }
+    }
+    for source in 0..4 {
+        let mut sum = sums[0][source] + sums[1][source];
+        if let [last] = last {
+            sum = splat(simd, last[source]).mul_add(load(simd, &ratios[sources.len() - 1][0]), sum);
+        }
+        counts[source * quads] = (load(simd, &counts[source * quads]) + sum).to_array();
     }
 }
 
@@ -303,42 +306,18 @@ pub(in crate::engine) fn best_sum<S: Simd>(simd: S, a: &[Quad], b: &[Quad]) -> u
     for (a, b) in a[1..].iter().zip(&b[1..]) {
         top = top.max(load(simd, a) + load(simd, b));
     }
-    top = top.max(top.reverse());
-    top = top.max(top.slide_within_blocks::<1>(top));
+    top = top.max(swap_halves(top));
+    top = top.max(swap_neighbours(top));
     // A branch per 64 states instead of one per quad, which would be mispredicted.
-    for (index, (a, b)) in a.chunks(16).zip(b.chunks(16)).enumerate() {
+    for first in (0..a.len()).step_by(16) {
         let mut found = 0;
-        for (quad, (a, b)) in a.iter().zip(b).enumerate() {
-            found |= (load(simd, a) + load(simd, b)).simd_eq(top).to_bitmask() << (4 * quad);
+        for quad in first..a.len().min(first + 16) {
+            let is_top = (load(simd, &a[quad]) + load(simd, &b[quad])).simd_eq(top);
+            found |= is_top.to_bitmask() << (4 * (quad - first));
         }
         if found != 0 {
-            return 64 * index + found.trailing_zeros() as usize;
+            return 4 * first + found.trailing_zeros() as usize;
         }
     }
     0
-}
-
-/// The state from which the best path enters `state`.
-#[inline(always)]
-pub(in crate::engine) fn best_source<S: Simd, const N: usize>(
-    simd: S,
-    into: &[Quad],
-    row: &[Quad],
-    state: usize,
-) -> usize {
-    if N != 2 && N != 4 {
-        return best_sum(simd, row, &into[state * row.len()..][..row.len()]);
-    }
-    // All targets at once, so that the step need not wait to learn which one is wanted.
-    let mut via = [splat(simd, 0.0); 4];
-    for source in 0..N.min(4) {
-        via[source] = load(simd, &into[source]) + row[0][source];
-    }
-    let first_odd = via[1].simd_gt(via[0]);
-    if N == 2 {
-        return (first_odd.to_bitmask() >> state & 1) as usize;
-    }
-    let second_pair = via[2].max(via[3]).simd_gt(via[0].max(via[1]));
-    let odd = second_pair.select(via[3].simd_gt(via[2]), first_odd);
-    (2 * (second_pair.to_bitmask() >> state & 1) + (odd.to_bitmask() >> state & 1)) as usize
 }

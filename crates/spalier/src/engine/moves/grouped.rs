@@ -3,7 +3,7 @@
 //! Where the four sources are neighbours, as along the diagonals of a banded chain, they are loaded
 //! as one vector.
 
-use super::{TIE_BREAK, gather, nothing};
+use super::{TIE_BREAK, nothing};
 use crate::engine::arithmetic::Arithmetic;
 use crate::simd::*;
 
@@ -116,7 +116,8 @@ impl Grouped {
         for (out, range) in out.iter_mut().zip(self.starts.windows(2)) {
             let mut sum = nothing::<S, BEST>(simd);
             for group in &self.groups[range[0]..range[1]] {
-                sum = gather::<S, BEST>(sum, group.fetch(simd, row), load(simd, &group.weights));
+                let (sources, arcs) = (group.fetch(simd, row), load(simd, &group.weights));
+                sum = if BEST { sum.max(sources + arcs) } else { sources.mul_add(arcs, sum) };
             }
             *out = sum.to_array();
         }

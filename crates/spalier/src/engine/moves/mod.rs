@@ -1,9 +1,11 @@
 //! One step along a chain's arcs.
 
 mod dense;
+mod few;
 mod grouped;
 
-pub(super) use dense::{Dense, best_source, best_sum};
+pub(super) use dense::{Dense, best_sum};
+pub(super) use few::Few;
 pub(super) use grouped::Grouped;
 
 use super::arithmetic::Arithmetic;
@@ -14,7 +16,9 @@ use crate::simd::*;
 /// then go to the highest source, however the data was cut.
 const TIE_BREAK: f64 = 1e-12;
 
+#[allow(clippy::large_enum_variant)] // There are a few per model.
 pub(super) enum Moves {
+    Few(Few),
     Dense(Dense),
     Grouped(Grouped),
 }
@@ -25,7 +29,10 @@ impl Moves {
         arcs: impl Iterator<Item = (usize, usize, f64)>,
         arithmetic: Arithmetic,
     ) -> Self {
-        Self::Dense(Dense::new(states, arcs, arithmetic))
+        match states {
+            ..=4 => Self::Few(Few::new(states, arcs, arithmetic)),
+            _ => Self::Dense(Dense::new(states, arcs, arithmetic)),
+        }
     }
 
     pub fn grouped(
@@ -39,6 +46,7 @@ impl Moves {
     /// How many quads it takes to count these moves.
     pub fn counts_len(&self) -> usize {
         match self {
+            Self::Few(_) => 4,
             Self::Dense(dense) => dense.counts_len(),
             Self::Grouped(grouped) => grouped.counts_len(),
         }
@@ -47,7 +55,7 @@ impl Moves {
     /// Adds `counts` to `arcs`, which is in the chain's order.
     pub fn add_counts(&self, chain: &Chain, counts: &[Quad], arcs: &mut [f64]) {
         match self {
-            Self::Dense(_) => Dense::add_counts(chain, counts, arcs),
+            Self::Few(_) | Self::Dense(_) => Dense::add_counts(chain, counts, arcs),
             Self::Grouped(grouped) => grouped.add_counts(counts, arcs),
         }
     }
@@ -57,14 +65,4 @@ impl Moves {
 #[inline(always)]
 fn nothing<S: Simd, const BEST: bool>(simd: S) -> f64x4<S> {
     splat(simd, if BEST { f64::NEG_INFINITY } else { 0.0 })
-}
-
-/// Adds the weight that arrives along an arc, or keeps it if it is the best so far.
-#[inline(always)]
-fn gather<S: Simd, const BEST: bool>(
-    so_far: f64x4<S>,
-    source: f64x4<S>,
-    arc: f64x4<S>,
-) -> f64x4<S> {
-    if BEST { so_far.max(source + arc) } else { source.mul_add(arc, so_far) }
 }

@@ -1,0 +1,87 @@
+//! A step among up to four states. A row is one vector, and never leaves its register.
+//!
+//! `PAIR` says that there are at most two states, which halves the work.
+
+use super::TIE_BREAK;
+use super::dense::add_single_outer;
+use crate::engine::arithmetic::Arithmetic;
+use crate::simd::*;
+
+#[derive(Clone, Copy)]
+pub(in crate::engine) struct Few {
+    states: usize,
+    /// Slot `s` of entry `e` is the move from state `s ^ (e & 1)` to state `s ^ (e & 2)`, so two
+    /// swaps bring every source to every target.
+    diagonals: [Quad; 4],
+    /// For Viterbi's way back: a row of targets per source.
+    rows: [Quad; 4],
+}
+
+impl Few {
+    pub fn new(
+        states: usize,
+        arcs: impl Iterator<Item = (usize, usize, f64)>,
+        arithmetic: Arithmetic,
+    ) -> Self {
+        let none = [[arithmetic.encode(0.0).0; 4]; 4];
+        let mut few = Self { states, diagonals: none, rows: none };
+        arcs.for_each(|(from, to, p)| {
+            let (weight, entry) = (arithmetic.encode(p).0, from ^ to);
+            few.diagonals[entry][to ^ (entry & 2)] = weight;
+            few.rows[from][to] = weight + TIE_BREAK * from as f64;
+        });
+        few
+    }
+
+    pub fn is_pair(&self) -> bool {
+        self.states <= 2
+    }
+
+    /// Moves a row one step.
+    #[inline(always)]
+    pub fn apply<S: Simd, const BEST: bool, const PAIR: bool>(&self, row: f64x4<S>) -> f64x4<S> {
+        let (simd, swapped, mut halves) = (row.simd, swap_neighbours(row), [row; 2]);
+        for half in 0..if PAIR { 1 } else { 2 } {
+            let (straight, crossed) =
+                (load(simd, &self.diagonals[2 * half]), load(simd, &self.diagonals[2 * half + 1]));
+            halves[half] = if BEST {
+                (row + straight).max(swapped + crossed)
+            } else {
+                swapped.mul_add(crossed, row * straight)
+            };
+        }
+        match (PAIR, BEST) {
+            (true, _) => halves[0],
+            (false, true) => halves[0].max(swap_halves(halves[1])),
+            (false, false) => halves[0] + swap_halves(halves[1]),
+        }
+    }
+
+    /// Like [`Dense::count`](super::Dense::count).
+    #[inline(always)]
+    pub fn count<S: Simd>(simd: S, sources: &[Quad], ratios: &[Quad], counts: &mut [Quad]) {
+        add_single_outer::<S, 1>(simd, sources, ratios.as_chunks().0, counts, 1);
+    }
+
+    /// The state from which the best path enters `state`. All targets are worked out at once, so
+    /// that the step need not wait to learn which one is wanted.
+    #[inline(always)]
+    pub fn best_source<S: Simd, const PAIR: bool>(
+        &self,
+        simd: S,
+        row: &Quad,
+        state: usize,
+    ) -> usize {
+        let mut via = [splat(simd, 0.0); 4];
+        for source in 0..if PAIR { 2 } else { 4 } {
+            via[source] = load(simd, &self.rows[source]) + row[source];
+        }
+        let first_odd = via[1].simd_gt(via[0]);
+        if PAIR {
+            return (first_odd.to_bitmask() >> state & 1) as usize;
+        }
+        let second_pair = via[2].max(via[3]).simd_gt(via[0].max(via[1]));
+        let odd = second_pair.select(via[3].simd_gt(via[2]), first_odd);
+        (2 * (second_pair.to_bitmask() >> state & 1) + (odd.to_bitmask() >> state & 1)) as usize
+    }
+}
