@@ -1,10 +1,13 @@
 //! NumPy arrays in and out.
 
-use numpy::{Element, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
-use pyo3::exceptions::PyTypeError;
+use numpy::{
+    Element, PyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn,
+    PyUntypedArrayMethods,
+};
+use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use spalier::ndarray::{Array, Dimension};
+
+use spalier::ndarray::{Array, Dimension, IntoDimension};
 
 use crate::errors::wrong_value;
 
@@ -24,13 +27,26 @@ pub fn require<'py, T: Element>(array: &Bound<'py, PyAny>) -> PyResult<PyReadonl
     Ok(copy.cast_into::<PyArrayDyn<T>>()?.try_readonly()?)
 }
 
-/// An array to be filled. NumPy's allocator does not clear it, and gives it large pages.
-pub fn empty<'py, T: Element>(
+/// A new array, as `fill` has written it. NumPy does not clear its memory, and gives it large pages.
+pub fn filled<'py, T: Element + Copy, D: Dimension, R>(
     py: Python<'py>,
-    shape: impl IntoPyObject<'py>,
-) -> PyResult<Bound<'py, PyArrayDyn<T>>> {
-    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    Ok(EMPTY.import(py, "numpy", "empty")?.call1((shape, T::get_dtype(py)))?.cast_into()?)
+    shape: impl IntoDimension<Dim = D>,
+    fill: impl FnOnce(&mut [T]) -> PyResult<R>,
+) -> PyResult<(Bound<'py, PyArray<T, D>>, R)> {
+    let (shape, too_large) =
+        (shape.into_dimension(), || PyMemoryError::new_err("the result does not fit in memory"));
+    // The constructor would panic without memory. Asking first touches no page.
+    let size = shape.size_checked().ok_or_else(too_large)?;
+    if size > 1 << 20 {
+        Vec::<T>::new().try_reserve_exact(size).map_err(|_| too_large())?;
+    }
+    // SAFETY: `T` is a plain number, and a failed `fill` drops the array unread.
+    #[allow(unsafe_code)]
+    let array = unsafe { PyArray::new(py, shape, false) };
+    // SAFETY: nothing else refers to the new array yet. The checked way adds a tenth to a small call.
+    #[allow(unsafe_code)]
+    let result = fill(unsafe { array.as_slice_mut() }?)?;
+    Ok((array, result))
 }
 
 /// A copy of a parameter, with as many axes as `D` has.
@@ -59,11 +75,11 @@ pub fn lengths(lengths: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
     let negative = |length: &dyn std::fmt::Display| {
         wrong_value(format!("lengths: {length} is not a number of steps"))
     };
-    if let Some(whole) = borrow::<i64>(lengths).filter(|array| array.ndim() == 1) {
+    if let Some(whole) = lengths.cast::<PyArray1<i64>>().ok().and_then(|array| array.to_vec().ok())
+    {
         return whole
-            .as_slice()?
-            .iter()
-            .map(|length| usize::try_from(*length).map_err(|_| negative(length)))
+            .into_iter()
+            .map(|length| usize::try_from(length).map_err(|_| negative(&length)))
             .collect();
     }
     let numbers = parameter::<spalier::ndarray::Ix1>("lengths", lengths)?;

@@ -37,7 +37,7 @@ impl<'py> Input<'py> {
             return encoded(x.cast::<Data>()?.clone());
         };
         let width = array.shape().get(1).copied().unwrap_or(1);
-        if let Some(expected) = target.get().width().filter(|&expected| expected != width) {
+        if let Some(expected) = target.width.filter(|&expected| expected != width) {
             let shape = x.getattr("shape")?;
             let help = if expected == 1 {
                 "; for many sequences, pass a list of arrays or lengths="

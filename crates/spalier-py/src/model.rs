@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods};
 use pyo3::prelude::*;
 use spalier::ndarray::Ix1;
 use spalier::{
@@ -251,18 +251,17 @@ impl Model {
         lengths: Option<&Any<'py>>,
         threads: Option<&Any<'py>>,
         best: bool,
-    ) -> PyResult<(Bound<'py, PyArrayDyn<i64>>, f64, Floats<'py>)> {
+    ) -> PyResult<(Whole<'py>, f64, Floats<'py>)> {
         self.ask((x, lengths, threads), |question| {
-            let states = arrays::empty::<i64>(x.py(), question.data.steps())?;
-            let mut writer = states.readwrite();
-            let out = writer.as_slice_mut()?;
-            let logs = question.answer(|model, data| match best {
-                true => model.viterbi_into(data, out),
-                false => model
-                    .posterior_path_into(data, out)
-                    .and_then(|()| model.path_log_probs(data, out)),
+            let (states, logs) = arrays::filled(x.py(), question.data.steps(), |out| {
+                question.answer(|model, data| match best {
+                    true => model.viterbi_into(data, out),
+                    false => model
+                        .posterior_path_into(data, out)
+                        .and_then(|()| model.path_log_probs(data, out)),
+                })
             })?;
-            Ok((states.clone(), logs.iter().sum(), PyArray1::from_slice(x.py(), &logs)))
+            Ok((states, logs.iter().sum(), PyArray1::from_slice(x.py(), &logs)))
         })
     }
 
@@ -273,14 +272,14 @@ impl Model {
         lengths: Option<&Any<'py>>,
         threads: Option<&Any<'py>>,
         smooth: bool,
-    ) -> PyResult<(Floats<'py>, Bound<'py, PyArrayDyn<f64>>)> {
+    ) -> PyResult<(Floats<'py>, Bound<'py, PyArray2<f64>>)> {
         self.ask((x, lengths, threads), |question| {
-            let table = arrays::empty::<f64>(x.py(), (question.data.steps(), self.hmm.states()))?;
-            let mut writer = table.readwrite();
-            let out = writer.as_slice_mut()?;
             let fill = if smooth { Hmm::posteriors_into } else { Hmm::filter_into };
-            let logs = question.answer(|model, data| fill(model, data, out))?;
-            Ok((PyArray1::from_slice(x.py(), &logs), table.clone()))
+            let (table, logs) =
+                arrays::filled(x.py(), (question.data.steps(), self.hmm.states()), |out| {
+                    question.answer(|model, data| fill(model, data, out))
+                })?;
+            Ok((PyArray1::from_slice(x.py(), &logs), table))
         })
     }
 

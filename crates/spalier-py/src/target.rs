@@ -17,13 +17,20 @@ use crate::model::Model;
 pub struct PyTarget {
     model: Option<Hmm>,
     family: Option<FamilyName>,
+    #[pyo3(get)]
+    pub width: Option<usize>,
     takes_indices: OnceLock<bool>,
 }
 
 impl From<Target<'_>> for PyTarget {
     fn from(target: Target<'_>) -> Self {
         let model = if let Target::Model(model) = target { Some(model.clone()) } else { None };
-        Self { model, family: target.family(), takes_indices: OnceLock::new() }
+        Self {
+            model,
+            family: target.family(),
+            width: target.width(),
+            takes_indices: OnceLock::new(),
+        }
     }
 }
 
@@ -57,11 +64,6 @@ impl PyTarget {
     #[getter]
     fn family(&self) -> Option<&'static str> {
         self.family.map(FamilyName::as_str)
-    }
-
-    #[getter]
-    fn width(&self) -> Option<usize> {
-        self.get().width()
     }
 
     /// Whether some symbol is longer than one character.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::memory::prefetch;
 use crate::{Error, Result};
 
 /// Symbols as indices into a model's alphabet, borrowed or owned.
@@ -275,6 +276,20 @@ impl<'a> Sequences<'a> {
             Values::Numbers(numbers) => {
                 row.copy_from_slice(&numbers[step * self.width..][..self.width]);
             }
+        }
+    }
+
+    /// Asks for `count` steps from `first` on to be brought into cache, if they exist.
+    #[inline]
+    pub(crate) fn prefetch(&self, first: usize, count: usize) {
+        match &self.values {
+            Values::Symbols(symbols) => {
+                with_codes!(symbols, codes => prefetch(codes.get(first..first + count).unwrap_or_default(), 0))
+            }
+            Values::Numbers(numbers) => prefetch(
+                numbers.get(first * self.width..(first + count) * self.width).unwrap_or_default(),
+                0,
+            ),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::Sequences;
 use crate::data::{Code, Values, with_codes};
-use crate::memory::prefetch;
+
 use crate::simd::*;
 
 /// Columns of numbers, all of one length.
@@ -193,10 +193,6 @@ fn to_columns<S: Simd>(
         for (quad, &[a, b, c, d]) in fours.iter().enumerate() {
             let row = |step: usize| &numbers[step * width..][..width];
             let rows = [row(a), row(b), row(c), row(d)];
-            for row in rows {
-                // A lane will mostly go on with the steps that follow.
-                prefetch(row, (4 * width).max(64) as isize);
-            }
             for column in (0..width).take_while(|_| width < 4) {
                 let vector = load(
                     simd,

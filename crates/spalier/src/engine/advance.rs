@@ -86,24 +86,30 @@ fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, 
 
 #[simd]
 fn by_arcs<S: Simd>(simd: S, grouped: &Grouped, arithmetic: Arithmetic, span: Span<'_>) {
-    let (quads, lanes) = (grouped.quads(), span.lanes);
-    let row_len = arithmetic.row_len(quads);
+    match span.lanes {
+        1 => arc_steps(simd, grouped, arithmetic, span, 1),
+        lanes => arc_steps(simd, grouped, arithmetic, span, lanes),
+    }
+}
+
+#[inline(always)]
+fn arc_steps<S: Simd>(
+    simd: S,
+    grouped: &Grouped,
+    arithmetic: Arithmetic,
+    span: Span<'_>,
+    lanes: usize,
+) {
     span.run(
         simd,
         arithmetic,
-        quads,
+        grouped.quads(),
         lanes,
         #[inline(always)]
-        |rows, out| {
-            for lane in 0..lanes {
-                let (row, out) =
-                    (&rows[lane * row_len..][..row_len], &mut out[lane * row_len..][..row_len]);
-                match arithmetic {
-                    Arithmetic::Scaled => grouped.apply::<S, false>(simd, row, out),
-                    Arithmetic::Wide => grouped.apply_wide(simd, row, out),
-                    Arithmetic::Best => grouped.apply::<S, true>(simd, row, out),
-                }
-            }
+        |rows, out| match arithmetic {
+            Arithmetic::Scaled => grouped.apply::<S, false>(simd, lanes, rows, out),
+            Arithmetic::Wide => grouped.apply_wide(simd, lanes, rows, out),
+            Arithmetic::Best => grouped.apply::<S, true>(simd, lanes, rows, out),
         },
     );
 }

@@ -4,7 +4,7 @@
 use super::advance::{RESCALE_EVERY, Span, advance, trusted_or_zero};
 use super::arithmetic::{Arithmetic, DROPPED, SAFE_OPENING};
 use super::scratch::Scratch;
-use super::sweep::{Chunk, Keep, Sweep};
+use super::sweep::{Chunk, Keep, Sweep, Way};
 use crate::Result;
 use crate::data::Values;
 use crate::simd::*;
@@ -93,7 +93,7 @@ impl Sweep<'_> {
 
     /// Returns the logarithm of the lowest weight that is not truly zero.
     fn load_weights(&mut self, chunk: &Chunk) -> f64 {
-        self.pick(chunk);
+        self.pick(chunk, Way::Forward);
         let (pass, first) = (self.pass, self.row_at(chunk.steps.start, 0).start);
         let Scratch { rows, picks, blocks, densities, .. } = self.scratch;
         let out = &mut rows[first..];

@@ -105,15 +105,16 @@ impl Sweep<'_> {
             lanes,
         };
         dispatch!(self.pass.level, simd => match moves {
-            Moves::Few(few) if few.is_pair() => in_registers::<_, true>(simd, few, span),
-            Moves::Few(few) => in_registers::<_, false>(simd, few, span),
-            Moves::Dense(dense) if dense.is_small() => by_matrix::<_, 8>(simd, dense, span),
-            Moves::Dense(dense) => by_matrix::<_, 0>(simd, dense, span),
-            Moves::Grouped(grouped) => {
-                let counts = tally.as_mut().map(|tally| tally.moves(self.arithmetic, moves));
-                by_arcs(simd, grouped, self.arithmetic, span, &self.lanes, counts);
-            }
-        });
+                    Moves::Few(few) if few.is_pair() => in_registers::<_, true>(simd, few, span),
+                    Moves::Few(few) => in_registers::<_, false>(simd, few, span),
+                    Moves::Dense(dense) if dense.is_small() => by_matrix::<_, 8>(simd, dense, span),
+                    Moves::Dense(dense) => by_matrix::<_, 0>(simd, dense, span),
+                    Moves::Grouped(grouped) => {
+                        let counts = tally.as_mut().map(|tally| tally.moves(self.arithmetic, moves));
+                        self.scratch.packed.reset(self.step_len);
+        by_arcs(simd, grouped, self.arithmetic, span, &self.lanes, &mut self.scratch.packed, counts.unwrap_or_default());
+                    }
+                });
         while let Some((_, index)) = self.scratch.ends.pop_if(|end| end.0 == step) {
             let (lane, row) = (&self.lanes[index], &self.scratch.rows[self.row_at(step, index)]);
             let (own, later) =
@@ -251,35 +252,59 @@ fn by_arcs<S: Simd>(
     arithmetic: Arithmetic,
     span: Span<'_>,
     lanes: &[Lane<'_>],
-    mut counts: Option<&mut [Quad]>,
+    ratios: &mut [Quad],
+    counts: &mut [Quad],
 ) {
     let (quads, row_len) = (grouped.quads(), arithmetic.row_len(grouped.quads()));
+    let (lanes, step_len) = (&lanes[..span.lanes], span.width * row_len);
     for step in (0..span.steps.len()).rev() {
         let (posteriors, later) =
             span.posteriors[step * span.width * quads..].split_at_mut(span.width * quads);
-        let ratios = &mut span.ratios[(step + 1) * span.width * row_len..];
-        for lane in 0..span.lanes {
-            let (mantissas, exponents) = ratios[lane * row_len..][..row_len].split_at_mut(quads);
-            divide(simd, &later[lane * quads..][..quads], mantissas);
-            for exponent in exponents {
-                // No arc with weight enters a state without any, so this only avoids −∞ − −∞.
-                *exponent = load(simd, exponent).max(f64::MIN).to_array();
+        let rows = &span.rows[step * step_len..][..lanes.len() * row_len];
+        let (priors, mut counted) =
+            (&span.ratios[(step + 1) * step_len..][..lanes.len() * row_len], 0);
+        for (index, lane) in lanes.iter().enumerate() {
+            let (mantissas, exponents) = ratios[index * row_len..][..row_len].split_at_mut(quads);
+            let prior = priors[index * row_len..][..row_len].split_at(quads);
+            for (quad, (mantissa, posterior)) in
+                mantissas.iter_mut().zip(&later[index * quads..]).enumerate()
+            {
+                // Far from the path, a long chain's rows need not even be read.
+                let posterior = load(simd, posterior);
+                let is_empty = lanes.len() == 1 && !posterior.simd_gt(NEGLIGIBLE).any_true();
+                *mantissa = if is_empty {
+                    [0.0; 4]
+                } else {
+                    ratio(posterior, load(simd, &prior.0[quad])).to_array()
+                };
+                if let Some(exponent) = exponents.get_mut(quad) {
+                    // No arc with weight enters a state without any, so this only avoids −∞ − −∞.
+                    *exponent = if is_empty {
+                        [f64::MAX; 4]
+                    } else {
+                        load(simd, &prior.1[quad]).max(f64::MIN).to_array()
+                    };
+                }
             }
+            counted |= u32::from(!counts.is_empty() && span.steps.start + step < lane.own) << index;
         }
-        for (lane, &Lane { own, .. }) in lanes[..span.lanes].iter().enumerate() {
-            let row = &span.rows[(step * span.width + lane) * row_len..][..row_len];
-            let (ratios, out) =
-                (&ratios[lane * row_len..][..row_len], &mut posteriors[lane * quads..][..quads]);
-            fetch_earlier(row, span.width * row_len);
-            fetch_earlier(ratios, span.width * row_len);
-            match (arithmetic, counts.as_deref_mut().filter(|_| span.steps.start + step < own)) {
-                (Arithmetic::Wide, None) => {
-                    grouped.share_back::<S, true>(simd, row, ratios, out, None)
-                }
-                (Arithmetic::Wide, counts) => {
-                    grouped.share_back::<S, true>(simd, row, ratios, out, counts)
-                }
-                (_, counts) => grouped.share_back::<S, false>(simd, row, ratios, out, counts),
+        if lanes.len() > 1 {
+            fetch_earlier(rows, step_len);
+            fetch_earlier(priors, step_len);
+        }
+        let rows = (rows, &*ratios);
+        match (arithmetic, lanes.len(), counted) {
+            (Arithmetic::Wide, 1, 0) => {
+                grouped.share_back::<S, true>(simd, 1, rows, posteriors, (0, counts))
+            }
+            (Arithmetic::Wide, 1, _) => {
+                grouped.share_back::<S, true>(simd, 1, rows, posteriors, (1, counts))
+            }
+            (Arithmetic::Wide, lanes, _) => {
+                grouped.share_back::<S, true>(simd, lanes, rows, posteriors, (counted, counts))
+            }
+            (_, lanes, _) => {
+                grouped.share_back::<S, false>(simd, lanes, rows, posteriors, (counted, counts))
             }
         }
     }

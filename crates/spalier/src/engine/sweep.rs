@@ -59,6 +59,12 @@ pub(super) struct Sweep<'a> {
     pub offsets: Vec<f64>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    Forward,
+    Back,
+}
+
 /// Steps whose emissions are dealt with at once, while they are in the first-level cache.
 pub(super) struct Chunk {
     pub steps: Range<usize>,
@@ -162,13 +168,25 @@ impl<'a> Sweep<'a> {
     }
 
     /// Lists in [`Scratch::picks`] the step of the data for each of a chunk's entries. A lane that
-    /// ends in the chunk repeats its last.
-    pub fn pick(&mut self, chunk: &Chunk) {
+    /// ends in the chunk repeats its last. The data of the next chunk on this `way` is prefetched.
+    pub fn pick(&mut self, chunk: &Chunk, way: Way) {
         let (pass, picks) = (self.pass, &mut self.scratch.picks);
         let step_of = |lane: &Lane<'_>, step| pass.step_at(lane.run.positions.start + step);
+        if let [lane] = &self.lanes[..chunk.lanes] {
+            picks.clear();
+            return picks.extend(chunk.steps.clone().map(|step| step_of(lane, step)));
+        }
         let (mut steps, lanes) = ([0; LANES], &self.lanes[..chunk.lanes]);
         for (step, lane) in steps.iter_mut().zip(lanes) {
             *step = step_of(lane, chunk.steps.start);
+            let next = if way == Way::Forward {
+                step.checked_add(self.chunk_len)
+            } else {
+                step.checked_sub(self.chunk_len)
+            };
+            if let Some(next) = next.filter(|_| !pass.reversed) {
+                pass.data.prefetch(next, self.chunk_len);
+            }
         }
         picks.resize(chunk.entries() + LANES, 0);
         let direction = if pass.reversed { usize::MAX } else { 1 };
@@ -194,6 +212,8 @@ fn count_on<S: Simd>(
     for step in 0..chunk.steps.len() {
         // Lanes beyond the chunk's are overwritten by the next step.
         picks[step * chunk.lanes..][..LANES].copy_from_slice(&steps);
-        steps = steps.map(|step| step.wrapping_add(direction));
+        for step in &mut steps {
+            *step = step.wrapping_add(direction);
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::arithmetic::Arithmetic;
 use super::moves::{Few, Moves};
 use super::plan::Plan;
 use super::scratch::Scratch;
-use super::sweep::{Chunk, Sweep};
+use super::sweep::{Chunk, Sweep, Way};
 use super::weights::{LOOK_AHEAD, row_of};
 use crate::data::{Code, Values, with_codes};
 use crate::memory::prefetch;
@@ -110,7 +110,7 @@ impl Sweep<'_> {
         if let (Some(categorical), Values::Symbols(symbols)) =
             (pass.plan.categorical(), pass.data.values())
         {
-            self.pick(chunk);
+            self.pick(chunk, Way::Back);
             let Scratch { picks, posteriors, .. } = &*self.scratch;
             let (counts, alphabet) = (statistics.as_chunks_mut().0, categorical.symbol_count());
             return with_codes!(symbols, codes => dispatch!(pass.level, simd => match quads {

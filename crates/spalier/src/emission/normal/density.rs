@@ -68,10 +68,13 @@ fn distances<S: Simd>(
     stride: usize,
     deviations: &mut [Tile],
 ) -> [f64x4<S>; 4] {
-    let columns = (0..mean.len()).map(|column| &tiles[column * stride]);
-    match &factor.form {
-        Form::Diagonal(precisions) => diagonal_distances(simd, columns, mean, precisions),
-        Form::Full(triangles) => {
+    match (&factor.form, &factor.standardisers) {
+        (_, Some(standardisers)) => standard_distances(simd, tiles, stride, standardisers),
+        (Form::Diagonal(precisions), None) => {
+            diagonal_distances(simd, tiles, stride, mean, precisions)
+        }
+        (Form::Full(triangles), None) => {
+            let columns = (0..mean.len()).map(|column| &tiles[column * stride]);
             for ((deviation, x), &mean) in deviations.iter_mut().zip(columns).zip(mean) {
                 for i in 0..4 {
                     deviation[i] = (load(simd, &x[i]) - mean).to_array();
@@ -84,20 +87,54 @@ fn distances<S: Simd>(
 
 /// `Σ (x − mean)² / variance`. Subtracting first keeps the digits of data far from zero.
 #[inline(always)]
-fn diagonal_distances<'a, S: Simd>(
+fn diagonal_distances<S: Simd>(
     simd: S,
-    columns: impl Iterator<Item = &'a Tile>,
+    tiles: &[Tile],
+    stride: usize,
     mean: &[f64],
     precisions: &[f64],
-) -> [f64x4<S>; 4] {
+) -> Four<S> {
     let mut sums = [splat(simd, 0.0); 4];
-    for ((&mean, &precision), x) in mean.iter().zip(precisions).zip(columns) {
+    for (column, (&mean, &precision)) in mean.iter().zip(precisions).enumerate() {
         for i in 0..4 {
-            let deviation = load(simd, &x[i]) - mean;
+            let deviation = load(simd, &tiles[column * stride][i]) - mean;
             sums[i] = (deviation * precision).mul_add(deviation, sums[i]);
         }
     }
     sums
+}
+
+/// The same in two operations instead of three. Columns go in pairs, so that no sum waits.
+#[inline(always)]
+fn standard_distances<S: Simd>(
+    simd: S,
+    tiles: &[Tile],
+    stride: usize,
+    standardisers: &[[f64; 2]],
+) -> Four<S> {
+    let (pairs, last) = standardisers.as_chunks::<2>();
+    let (mut even, mut odd) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
+    if let [last] = last {
+        add_squares(simd, &mut odd, &tiles[2 * pairs.len() * stride], last);
+        if pairs.is_empty() {
+            return odd;
+        }
+    }
+    let mut first = 0;
+    for pair in pairs {
+        add_squares(simd, &mut even, &tiles[first], &pair[0]);
+        add_squares(simd, &mut odd, &tiles[first + stride], &pair[1]);
+        first += 2 * stride;
+    }
+    [even[0] + odd[0], even[1] + odd[1], even[2] + odd[2], even[3] + odd[3]]
+}
+
+#[inline(always)]
+fn add_squares<S: Simd>(simd: S, sums: &mut Four<S>, x: &Tile, &[scale, offset]: &[f64; 2]) {
+    for i in 0..4 {
+        let standard = load(simd, &x[i]).mul_add(scale, offset);
+        sums[i] = standard.mul_add(standard, sums[i]);
+    }
 }
 
 /// `|W · deviation|²` for a lower triangle `W`, two rows at a time so that they share loads.

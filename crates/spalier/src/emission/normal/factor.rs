@@ -8,6 +8,9 @@ pub(super) struct Factor {
     /// `ln p` at the mean.
     pub peak: f64,
     pub form: Form,
+    /// For independent columns, `[1 / sd, −mean / sd]`, unless a mean is so many standard
+    /// deviations from zero that rounding the second would show.
+    pub standardisers: Option<Vec<[f64; 2]>>,
     marginal_corrections: OnceLock<Vec<f64>>,
 }
 
@@ -31,7 +34,8 @@ pub(super) struct Triangles {
 
 impl Factor {
     /// Takes D variances or a D×D matrix.
-    pub fn new(covariance: &[f64], width: usize) -> Result<Self, String> {
+    pub fn new(mean: &[f64], covariance: &[f64]) -> Result<Self, String> {
+        let width = mean.len();
         let stride = if covariance.len() == width { 1 } else { width + 1 };
         if let Some(variance) = covariance.iter().step_by(stride).find(|&&v| v < f64::MIN_POSITIVE)
         {
@@ -49,7 +53,14 @@ impl Factor {
             (2.0 * diagonal.map(|root| root.ln()).sum::<f64>(), Form::Full(triangles))
         };
         let peak = -0.5 * (width as f64 * TAU.ln() + log_determinant);
-        Ok(Self { peak, form, marginal_corrections: OnceLock::new() })
+        let standardiser = |(mean, variance): (&f64, &f64)| {
+            let scale = variance.sqrt().recip();
+            (mean.abs() * scale <= 256.0).then_some([scale, -mean * scale])
+        };
+        let standardisers = (covariance.len() == width)
+            .then(|| mean.iter().zip(covariance).map(standardiser).collect())
+            .flatten();
+        Ok(Self { peak, form, standardisers, marginal_corrections: OnceLock::new() })
     }
 
     /// For each independent column, what takes it out of [`Factor::peak`].

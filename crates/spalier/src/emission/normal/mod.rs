@@ -6,6 +6,7 @@ mod density;
 mod factor;
 mod gaps;
 mod moments;
+mod sparse_sums;
 mod update;
 
 use std::cell::RefCell;
@@ -36,6 +37,7 @@ struct Scratch {
     filled: Columns,
     deviations: Columns,
     numbers: Vec<f64>,
+    rows: sparse_sums::Rows,
 }
 
 thread_local! {
@@ -69,7 +71,7 @@ impl Normals {
             let first_tied = normals.covariance(index - index % normals.group());
             let factor = kind
                 .check(normals.covariance(index), first_tied)
-                .and_then(|()| Factor::new(normals.covariance(index), width))
+                .and_then(|()| Factor::new(normals.mean(index), normals.covariance(index)))
                 .map_err(|problem| wrong("covariances", problem))?;
             normals.factors.push(factor);
         }

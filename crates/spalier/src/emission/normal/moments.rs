@@ -4,8 +4,7 @@
 //! they lose at most one digit, and one pass over the data is enough. When a block would pull the
 //! mean further away, the anchor moves first.
 
-use std::ops::Range;
-
+use super::sparse_sums::WIDE;
 use super::{Normals, SCRATCH, Scratch};
 use crate::emission::Columns;
 use crate::simd::*;
@@ -93,9 +92,6 @@ pub(super) fn entries(width: usize, len: usize) -> impl Iterator<Item = (usize, 
     })
 }
 
-/// How many columns stay in the first-level cache while every distribution sums them.
-const COLUMNS_IN_CACHE: usize = 14;
-
 /// A block of less weight than this is left out, so that dividing by a weight is always safe.
 const WEIGHTLESS: f64 = 1e-280;
 
@@ -156,45 +152,21 @@ fn accumulate<S: Simd>(
 ) {
     let (width, len, gaps) =
         (normals.width, normals.moments_len(), normals.find_gaps(data, complete));
-    let is_diagonal = normals.covariance_len() == width;
-    scratch.numbers.resize(statistics.len(), 0.0);
+    let skips_steps = complete && normals.kind.is_diagonal() && width >= WIDE;
+    if skips_steps {
+        scratch.rows.load(simd, data, width);
+    }
+    scratch.numbers.resize(len, 0.0);
     scratch.deviations.reset(width + 1, data.steps());
-    for (index, (all, block)) in
-        statistics.chunks_exact_mut(len).zip(scratch.numbers.chunks_exact_mut(len)).enumerate()
-    {
-        let (all, block) = (Moments::new(all, width), Moments::new(block, width));
-        *block.weight = sum(simd, weights.quads(index));
-        if *all.weight == 0.0 {
-            all.anchor.copy_from_slice(normals.mean(index));
-        }
-        block.anchor.copy_from_slice(all.anchor);
-    }
-    let is_summed = complete && is_diagonal;
-    for first in (0..width).step_by(COLUMNS_IN_CACHE).take_while(|_| is_summed) {
-        for (index, block) in scratch
-            .numbers
-            .chunks_exact_mut(len)
-            .enumerate()
-            .filter(|(_, block)| block[0] >= WEIGHTLESS)
-        {
-            let columns = first..width.min(first + COLUMNS_IN_CACHE);
-            diagonal_sums(
-                simd,
-                data,
-                columns,
-                weights.quads(index),
-                &mut Moments::new(block, width),
-            );
-        }
-    }
-
-    for (index, (all, block)) in
-        statistics.chunks_exact_mut(len).zip(scratch.numbers.chunks_exact_mut(len)).enumerate()
-    {
-        let (mut all, mut block, weights) =
-            (Moments::new(all, width), Moments::new(block, width), weights.quads(index));
+    let mut block = Moments::new(&mut scratch.numbers, width);
+    for (index, numbers) in statistics.chunks_exact_mut(len).enumerate() {
+        let (mut all, weights) = (Moments::new(numbers, width), weights.quads(index));
+        *block.weight = sum(simd, weights);
         if *block.weight < WEIGHTLESS {
             continue;
+        }
+        if *all.weight == 0.0 {
+            all.anchor.copy_from_slice(normals.mean(index));
         }
         if !complete {
             normals.fill_gaps(
@@ -208,18 +180,20 @@ fn accumulate<S: Simd>(
         }
         let columns = if complete { data } else { &scratch.filled };
         // Each move gains about sixteen digits, so more are needed only for tied values.
-        for moves in 0..4 {
-            if !is_diagonal {
+        for moves_left in (0..4).rev() {
+            block.anchor.copy_from_slice(all.anchor);
+            if skips_steps {
+                scratch.rows.sums(simd, weights, *all.weight + *block.weight, &mut block);
+            } else if block.second.len() == width {
+                diagonal_sums(simd, columns, weights, &mut block);
+            } else {
                 full_sums(simd, columns, weights, &mut block, &mut scratch.deviations);
-            } else if moves > 0 || !is_summed {
-                diagonal_sums(simd, columns, 0..width, weights, &mut block);
             }
-            if moves == 3 || all.stays_near(&block) {
+            if moves_left == 0 || all.stays_near(&block) {
                 break;
             }
             let mean = all.pooled_mean(&block);
             all.move_to(&mean);
-            block.anchor.copy_from_slice(&mean);
         }
         all.add(&block);
         if !complete {
@@ -228,44 +202,19 @@ fn accumulate<S: Simd>(
     }
 }
 
-/// Two columns at a time, which share the loads of the weights.
 #[inline(always)]
-fn diagonal_sums<S: Simd>(
-    simd: S,
-    data: &Columns,
-    columns: Range<usize>,
-    weights: &[Quad],
-    block: &mut Moments<'_>,
-) {
-    let weights = weights.as_chunks::<2>().0;
-    for column in columns.clone().step_by(2) {
-        let pair = [column, (column + 1).min(columns.end - 1)];
-        let anchors = [block.anchor[pair[0]], block.anchor[pair[1]]];
-        let (a, b) =
-            (data.quads(pair[0]).as_chunks::<2>().0, data.quads(pair[1]).as_chunks::<2>().0);
-        let (mut firsts, mut seconds) = ([[splat(simd, 0.0); 2]; 2], [[splat(simd, 0.0); 2]; 2]);
-        for ((a, b), weights) in a.iter().zip(b).zip(weights) {
-            for (side, x) in [a, b].into_iter().enumerate() {
-                for i in 0..2 {
-                    let deviation = load(simd, &x[i]) - anchors[side];
-                    let weighted = deviation * load(simd, &weights[i]);
-                    firsts[side][i] += weighted;
-                    seconds[side][i] = weighted.mul_add(deviation, seconds[side][i]);
-                }
+fn diagonal_sums<S: Simd>(simd: S, data: &Columns, weights: &[Quad], block: &mut Moments<'_>) {
+    for (column, &anchor) in block.anchor.iter().enumerate() {
+        let (mut firsts, mut seconds) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
+        for (x, weight) in tiles(data.quads(column)).iter().zip(tiles(weights)) {
+            for i in 0..4 {
+                let deviation = load(simd, &x[i]) - anchor;
+                let weighted = deviation * load(simd, &weight[i]);
+                firsts[i] += weighted;
+                seconds[i] = weighted.mul_add(deviation, seconds[i]);
             }
         }
-        let totals = totals(
-            simd,
-            [
-                firsts[0][0] + firsts[0][1],
-                firsts[1][0] + firsts[1][1],
-                seconds[0][0] + seconds[0][1],
-                seconds[1][0] + seconds[1][1],
-            ],
-        );
-        for side in 0..2 {
-            (block.first[pair[side]], block.second[pair[side]]) = (totals[side], totals[2 + side]);
-        }
+        (block.first[column], block.second[column]) = (total(firsts), total(seconds));
     }
 }
 

@@ -3,6 +3,8 @@
 //! Where the four sources are neighbours, as along the diagonals of a banded chain, they are loaded
 //! as one vector.
 
+use std::ops::Range;
+
 use super::{TIE_BREAK, nothing};
 use crate::engine::arithmetic::Arithmetic;
 use crate::simd::*;
@@ -13,7 +15,17 @@ pub(in crate::engine) struct Grouped {
     groups: Vec<Group>,
     /// Each slot's position among the chain's arcs.
     arcs: Vec<[Option<u32>; 4]>,
+    /// Consecutive quads of one shape.
+    stretches: Vec<(Range<usize>, Shape)>,
 }
+
+/// How many groups enter a quad, and whether all of them are adjacent.
+type Shape = (usize, bool);
+
+/// How a kernel reads sources: as each group says, as one vector, or one by one.
+const EITHER: u8 = 0;
+const ADJACENT: u8 = 1;
+const SCATTERED: u8 = 2;
 
 /// A slot without an arc has weight zero.
 #[derive(Clone)]
@@ -28,14 +40,40 @@ struct Group {
 
 impl Group {
     #[inline(always)]
-    fn fetch<S: Simd>(&self, simd: S, row: &[Quad]) -> f64x4<S> {
+    fn fetch<S: Simd, const READ: u8>(&self, simd: S, row: &[Quad]) -> f64x4<S> {
         let (row, [a, b, c, d]) = (row.as_flattened(), self.sources);
-        if self.adjacent {
+        if READ == ADJACENT || READ == EITHER && self.adjacent {
             f64x4::from_slice(simd, &row[a as usize..a as usize + 4])
         } else {
             load(simd, &[row[a as usize], row[b as usize], row[c as usize], row[d as usize]])
         }
     }
+}
+
+/// Evaluates `$body` for each quad, with the groups that enter it and the index of their first.
+/// Banded chains have two or three, and knowing that frees the loops of branches.
+macro_rules! for_each_quad {
+    ($grouped:expr, |$quad:ident, $first:ident, $groups:ident, $read:ident| $body:expr) => {
+        for (quads, shape) in &$grouped.stretches {
+            macro_rules! stretch {
+                ($count:expr, $how:expr) => {{
+                    const $read: u8 = $how;
+                    let mut $first = $grouped.starts[quads.start];
+                    for $quad in quads.clone() {
+                        let $groups = &$grouped.groups[$first..][..$count];
+                        $body;
+                        $first += $count;
+                    }
+                }};
+            }
+            match *shape {
+                (2, true) => stretch!(2, ADJACENT),
+                (3, true) => stretch!(3, ADJACENT),
+                (2, false) => stretch!(2, SCATTERED),
+                (count, _) => stretch!(count, EITHER),
+            }
+        }
+    };
 }
 
 struct Link {
@@ -62,7 +100,8 @@ impl Grouped {
             arcs.zip(0..).map(|((from, to, p), index)| Link { from, to, p, index }).collect();
         links.sort_unstable_by_key(|link| (link.to / 4, link.window(), link.to));
         let (quads, mut rest) = (states.div_ceil(4), links.as_slice());
-        let mut grouped = Self { starts: vec![0], groups: Vec::new(), arcs: Vec::new() };
+        let mut grouped =
+            Self { starts: vec![0], groups: Vec::new(), arcs: Vec::new(), stretches: Vec::new() };
         let mut scattered: [Vec<&Link>; 4] = Default::default();
         for quad in 0..quads {
             let entering;
@@ -77,6 +116,12 @@ impl Grouped {
             }
             while scattered.iter().any(|links| !links.is_empty()) {
                 grouped.push(scattered.iter_mut().filter_map(Vec::pop), None, arithmetic);
+            }
+            let groups = &grouped.groups[grouped.starts[quad]..];
+            let shape = (groups.len(), groups.iter().all(|group| group.adjacent));
+            match grouped.stretches.last_mut() {
+                Some((quads, last)) if *last == shape => quads.end += 1,
+                _ => grouped.stretches.push((quad..quad + 1, shape)),
             }
             grouped.starts.push(grouped.groups.len());
         }
@@ -110,72 +155,92 @@ impl Grouped {
         self.starts.len() - 1
     }
 
-    /// Moves one row a step, in scaled or Viterbi arithmetic.
+    /// Moves the rows of `lanes` lanes one step, in scaled or Viterbi arithmetic.
     #[inline(always)]
-    pub fn apply<S: Simd, const BEST: bool>(&self, simd: S, row: &[Quad], out: &mut [Quad]) {
-        for (out, range) in out.iter_mut().zip(self.starts.windows(2)) {
-            let mut sum = nothing::<S, BEST>(simd);
-            for group in &self.groups[range[0]..range[1]] {
-                let (sources, arcs) = (group.fetch(simd, row), load(simd, &group.weights));
+    pub fn apply<S: Simd, const BEST: bool>(
+        &self,
+        simd: S,
+        lanes: usize,
+        rows: &[Quad],
+        out: &mut [Quad],
+    ) {
+        let quads = self.quads();
+        for_each_quad!(self, |quad, first, groups, READ| for lane in 0..lanes {
+            let (row, mut sum) = (&rows[lane * quads..][..quads], nothing::<S, BEST>(simd));
+            for group in groups {
+                let (sources, arcs) =
+                    (group.fetch::<S, READ>(simd, row), load(simd, &group.weights));
                 sum = if BEST { sum.max(sources + arcs) } else { sources.mul_add(arcs, sum) };
             }
-            *out = sum.to_array();
-        }
+            out[lane * quads + quad] = sum.to_array();
+        });
     }
 
-    /// Moves one wide row a step. Each sum takes the exponent of its largest term.
+    /// Moves wide rows one step. Each sum takes the exponent of its largest term.
     #[inline(always)]
-    pub fn apply_wide<S: Simd>(&self, simd: S, row: &[Quad], out: &mut [Quad]) {
-        let (mantissas, exponents) = row.split_at(self.quads());
-        let (exponents, (sums, tops)) =
-            (&exponents[..mantissas.len()], out.split_at_mut(self.quads()));
-        for ((out, top_out), range) in sums.iter_mut().zip(tops).zip(self.starts.windows(2)) {
-            let (groups, mut top) = (&self.groups[range[0]..range[1]], nothing::<S, true>(simd));
+    pub fn apply_wide<S: Simd>(&self, simd: S, lanes: usize, rows: &[Quad], out: &mut [Quad]) {
+        let quads = self.quads();
+        for_each_quad!(self, |quad, first, groups, READ| for lane in 0..lanes {
+            let (mantissas, exponents) = halves(rows, lane, quads);
+            let (mut top, mut sum) = (nothing::<S, true>(simd), splat(simd, 0.0));
             for group in groups {
-                top = top.max(group.fetch(simd, exponents) + load(simd, &group.exponents));
+                top =
+                    top.max(group.fetch::<S, READ>(simd, exponents) + load(simd, &group.exponents));
             }
-            let (finite_top, mut sum) = (top.max(f64::MIN), splat(simd, 0.0));
+            let finite_top = top.max(f64::MIN);
             for group in groups {
-                let scale = pow2(
-                    simd,
-                    group.fetch(simd, exponents) + load(simd, &group.exponents) - finite_top,
-                );
-                sum =
-                    (group.fetch(simd, mantissas) * load(simd, &group.weights)).mul_add(scale, sum);
+                let exponent =
+                    group.fetch::<S, READ>(simd, exponents) + load(simd, &group.exponents);
+                let term = group.fetch::<S, READ>(simd, mantissas) * load(simd, &group.weights);
+                sum = term.mul_add(pow2(simd, exponent - finite_top), sum);
             }
-            (*out, *top_out) = (sum.to_array(), top.to_array());
-        }
+            let out = &mut out[2 * lane * quads + quad..][..=quads];
+            (out[0], out[quads]) = (sum.to_array(), top.to_array());
+        });
     }
 
     /// On a reversed chain: shares out the next step's posteriors, given as `ratios` to their
-    /// priors, among the states of `row`, and adds what passes along each arc to `counts`.
+    /// priors, among the states of `rows`. For each lane whose bit is set in `counted`, what passes
+    /// along the arcs is added to `counts`.
     #[inline(always)]
     pub fn share_back<S: Simd, const WIDE: bool>(
         &self,
         simd: S,
-        row: &[Quad],
-        ratios: &[Quad],
+        lanes: usize,
+        (rows, ratios): (&[Quad], &[Quad]),
         posteriors: &mut [Quad],
-        mut counts: Option<&mut [Quad]>,
+        (counted, counts): (u32, &mut [Quad]),
     ) {
-        let ((row, row_exponents), (ratios, ratio_exponents)) =
-            (row.split_at(self.quads()), ratios.split_at(self.quads()));
-        for (quad, (out, range)) in posteriors.iter_mut().zip(self.starts.windows(2)).enumerate() {
-            let (own, mut sum) = (load(simd, &row[quad]), splat(simd, 0.0));
-            for (group, index) in self.groups[range[0]..range[1]].iter().zip(range[0]..) {
-                let mut share = own * load(simd, &group.weights);
+        let quads = self.quads();
+        for_each_quad!(self, |quad, first, groups, READ| for lane in 0..lanes {
+            let plain = |rows| (&<[Quad]>::split_at(rows, lane * quads).1[..quads], &[][..]);
+            let (row, ratios) = if WIDE {
+                (halves(rows, lane, quads), halves(ratios, lane, quads))
+            } else {
+                (plain(rows), plain(ratios))
+            };
+            let (mut sum, mut reached) = (splat(simd, 0.0), splat(simd, 0.0));
+            for group in groups.iter().take_while(|_| lanes == 1) {
+                reached += group.fetch::<S, READ>(simd, ratios.0);
+            }
+            if lanes == 1 && !reached.simd_gt(0.0).any_true() {
+                posteriors[quad] = [0.0; 4];
+                continue;
+            }
+            for (index, group) in groups.iter().enumerate() {
+                let mut share = load(simd, &row.0[quad]) * load(simd, &group.weights);
                 if WIDE {
-                    let exponent = load(simd, &row_exponents[quad]) + load(simd, &group.exponents);
-                    share *= pow2(simd, exponent - group.fetch(simd, ratio_exponents));
+                    let exponent = load(simd, &row.1[quad]) + load(simd, &group.exponents);
+                    share *= pow2(simd, exponent - group.fetch::<S, READ>(simd, ratios.1));
                 }
-                share *= group.fetch(simd, ratios);
+                share *= group.fetch::<S, READ>(simd, ratios.0);
                 sum += share;
-                if let Some(counts) = &mut counts {
-                    counts[index] = (load(simd, &counts[index]) + share).to_array();
+                if counted >> lane & 1 == 1 {
+                    counts[first + index] = (load(simd, &counts[first + index]) + share).to_array();
                 }
             }
-            *out = sum.to_array();
-        }
+            posteriors[lane * quads + quad] = sum.to_array();
+        });
     }
 
     /// The state from which the best path enters `state`.
@@ -205,4 +270,10 @@ impl Grouped {
             }
         }
     }
+}
+
+/// The mantissas and the exponents of a lane's wide row.
+#[inline(always)]
+fn halves(rows: &[Quad], lane: usize, quads: usize) -> (&[Quad], &[Quad]) {
+    (&rows[2 * lane * quads..][..quads], &rows[(2 * lane + 1) * quads..][..quads])
 }
