@@ -23,6 +23,8 @@ _COUNTED = ("start", "transitions", "probs", "weights")
 #: More than the core accepts, so that it refuses an endless range.
 _MOST_CHOICES = 10_000
 
+_MOST_SYMBOLS = 2**24
+
 
 @dataclass(frozen=True, eq=False)
 class Priors:
@@ -109,6 +111,8 @@ class Fit:
 def _request(
     states: Any, emission: Any, covariance: Any, components: Any, symbols: Any, init: HMM | None
 ) -> _core.Request:
+    if isinstance(symbols, int) and not 1 <= symbols <= _MOST_SYMBOLS:
+        raise ValueError(f"symbols must be from 1 to {_MOST_SYMBOLS}, not {symbols}")
     return _core.Request(
         states,
         text("emission", emission),

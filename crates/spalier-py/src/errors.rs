@@ -16,6 +16,7 @@ pub fn wrong_value(message: impl Into<String>) -> PyErr {
 pub fn from_engine(error: Error) -> PyErr {
     match error {
         Error::NoData => wrong_value(format!("X: {error}")),
+        Error::EveryStartCollapsed(_) => CollapsedStateError::new_err(error.to_string()),
         Error::Collapsed { .. } => CollapsedStateError::new_err(format!(
             "{error}; use fewer states, another start, or priors=spalier.Priors(scatter=...)"
         )),

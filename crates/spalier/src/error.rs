@@ -78,6 +78,10 @@ pub enum Error {
         state: StateName,
     },
 
+    /// No seeded start led to a model without a collapsed state. The text gives the likely cause.
+    #[error("every start collapsed: {0}")]
+    EveryStartCollapsed(String),
+
     /// The caller asked to stop.
     #[error("cancelled")]
     Cancelled,

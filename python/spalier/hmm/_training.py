@@ -39,12 +39,7 @@ class Training:
     def search(self, family: dict[str, Any], seed: int) -> Trained:
         """Fits from the best of the core's seeded starts."""
         self._clear_monitor()
-        try:
-            fit = self._fit(seed=seed, **family)
-        except ValueError as error:
-            if "every start collapsed" in str(error):
-                raise spalier.CollapsedStateError(*error.args) from None
-            raise
+        fit = self._fit(seed=seed, **family)
         for log_likelihood in fit.history[: self.n_iter]:
             self.monitor.report(float(log_likelihood))
         return self._finish(fit)

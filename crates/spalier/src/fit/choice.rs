@@ -41,7 +41,9 @@ impl Criterion {
             match fit(states) {
                 Ok(fit) => fits.push(fit),
                 // The data may be too little for some of the numbers.
-                Err(error @ Error::Option(_)) => skipped.push((states, error)),
+                Err(error @ (Error::Option(_) | Error::EveryStartCollapsed(_))) => {
+                    skipped.push((states, error))
+                }
                 Err(error) => return Err(error),
             }
         }

@@ -160,7 +160,7 @@ pub(super) fn diagnose(states: usize, family: &Family, sample: &Sample) -> Error
         "a state shrank onto tied values or an outlier; use fewer states, a tied covariance or a prior"
             .to_owned()
     };
-    Error::Option(format!("every start collapsed: {cause}"))
+    Error::EveryStartCollapsed(cause)
 }
 
 fn columns_are_dependent(rows: &Array2<f64>) -> bool {

@@ -217,7 +217,13 @@ fn awkward_data_ends_in_a_model_or_a_cause() -> Outcome {
         match Training::new(1 + random.below(4), family).starts(4).max_iter(30).fit(&data) {
             Ok(fit) => assert!(fit.log_likelihood.is_finite(), "seed {seed}"),
             Err(error) => {
-                assert!(matches!(error, Error::Option(_) | Error::NoData), "seed {seed}: {error}")
+                assert!(
+                    matches!(
+                        error,
+                        Error::Option(_) | Error::NoData | Error::EveryStartCollapsed(_)
+                    ),
+                    "seed {seed}: {error}"
+                )
             }
         }
     }
