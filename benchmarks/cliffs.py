@@ -14,10 +14,10 @@ import numpy as np
 import spalier
 
 import growth
+import page
 from axes import AXES, Point
 from libraries import baseline, ours
-from problems import Shape, draw
-from timing import OPERATIONS, seconds, timed
+from timing import OPERATIONS, agree, seconds, timed
 
 #: "sparse" goes first, because it reports the peak memory of the process.
 ORDER = ["sparse", *AXES, "tenfold"]
@@ -44,21 +44,13 @@ def measure(point: Point) -> dict[str, Cell]:
             (expected, their_time), (answer, my_time) = timed(theirs[op]), timed(mine[op])
         except (spalier.CollapsedStateError, np.linalg.LinAlgError):
             continue
-        agrees = point.punch is not None or np.allclose(answer, expected, rtol=1e-7, atol=1e-5)
+        agrees = point.punch is not None or agree(answer, expected)
         del answer, expected
         for _ in range(2 if their_time + my_time < SLOW else 0):
             their_time = min(their_time, seconds(theirs[op], at_least=0.002))
             my_time = min(my_time, seconds(mine[op], at_least=0.002))
         cells[op] = Cell(their_time / my_time, point.name, op, agrees)
     return cells
-
-
-def warm_up() -> None:
-    """Compile or load every kernel, so that no timed call does."""
-    for family in ("categorical", "full", "diagonal", "mixture"):
-        for width, sequences in ((1, 1), (2, 2)):
-            for call in baseline.calls(draw(Shape(family, 2, width, sequences, 200))).values():
-                call()
 
 
 def print_worst_first(rows: list[dict[str, Cell]], limit: int) -> None:
@@ -73,13 +65,12 @@ def print_worst_first(rows: list[dict[str, Cell]], limit: int) -> None:
             print(f"{worst.point:<41}" + "".join(f"{figure:>11}" for figure in figures))
 
 
-def summary_row(title: str, rows: list[dict[str, Cell]]) -> str:
+def summary_row(title: str, rows: list[dict[str, Cell]]) -> list[str]:
     cells = [cell for row in rows for cell in row.values()]
     worst, median = min(cells), np.median([cell.ratio for cell in cells])
-    return (
-        f"| {title} | {len(cells)} | {sum(cell.ratio < 1 for cell in cells)} | {median:.1f}× "
-        f"| {worst.ratio:.2f}× | {worst.point}, {worst.operation} |"
-    )
+    lost = sum(cell.ratio < 1 for cell in cells)
+    where = f"{worst.point}, {worst.operation}"
+    return [title, where, f"{worst.ratio:.2f}×", f"{median:.1f}×", f"{lost} of {len(cells)}"]
 
 
 def main() -> None:
@@ -88,11 +79,12 @@ def main() -> None:
     parser.add_argument("--match", default="", help="only points whose name matches this pattern")
     parser.add_argument("--show", type=int, default=12, help="points to print for each axis")
     parser.add_argument("--quick", action="store_true", help="three points an axis, as a test")
+    parser.add_argument("--write", action="store_true", help=f"put the summary in {page.PAGE.name}")
     args = parser.parse_args()
     if unknown := set(args.axes) - set(ORDER):
         parser.error(f"no axis {', '.join(sorted(unknown))}; choose from {', '.join(ORDER)}")
     np.seterr(all="ignore")
-    warm_up()
+    baseline.warm_up()
     table, findings = [], []
     for axis in (axis for axis in ORDER if axis in (args.axes or ORDER)):
         print(f"\n{axis:<40}" + "".join(f"{op:>11}" for op in OPERATIONS), flush=True)
@@ -107,9 +99,12 @@ def main() -> None:
             print_worst_first(rows, args.show)
             table.append(summary_row(title, rows))
     if table:
-        print("\n| Sweep | Cells | Lost | Median | Lowest | Lowest at |")
-        print("| --- | ---: | ---: | ---: | ---: | --- |", *table, sep="\n")
-    print("", *findings, sep="\n")
+        header = ["Sweep", "Worst cell", "Worst", "Median", "Cells lost"]
+        findings.insert(0, page.table(header, table, labels=2))
+    summary = "\n\n".join(findings)
+    print(f"\n{summary}")
+    if args.write:
+        page.fill({"cliffs": summary})
 
 
 if __name__ == "__main__":

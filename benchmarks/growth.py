@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -27,12 +26,8 @@ def tenfold(quick: bool) -> str:
     for name, shape in WORKLOADS.items():
         if name == "tiny" or (quick and name != "speech"):
             continue
-        # Whichever is larger shrinks, so that both sizes keep the threads equally busy.
-        if shape.sequences > shape.length:
-            tenth = replace(shape, sequences=shape.sequences // 10)
-        else:
-            tenth = replace(shape, length=shape.length // 10)
-        small, large = draw(tenth), draw(shape)
+        large = draw(shape)
+        small = large.part(10)
         scale = 10 * len(small.x) / len(large.x)
         on_small, on_large = ours.calls(small), ours.calls(large)
         factors = {op: scale * _best(on_large[op]) / _best(on_small[op]) for op in OPERATIONS}

@@ -42,11 +42,19 @@ class Problem:
         """Where each sequence begins, and where the last one ends."""
         return np.concatenate([[0], np.cumsum(self.lengths)])
 
-    def head(self, steps: int) -> Problem:
-        """The whole sequences within the first `steps` steps, or else part of the first one."""
-        whole = int(np.searchsorted(np.cumsum(self.lengths), steps, side="right"))
-        lengths = self.lengths[:whole] if whole else np.array([steps])
-        return replace(self, x=self.x[: lengths.sum()], lengths=lengths)
+    def part(self, divisor: int) -> Problem:
+        """1/`divisor` of the data: fewer sequences if they are many, or else shorter ones.
+
+        Either way, a library that works on many sequences at once still has enough of them.
+        """
+        if divisor == 1:
+            return self
+        if len(self.lengths) > self.lengths.max():
+            lengths = self.lengths[: len(self.lengths) // divisor]
+            return replace(self, x=self.x[: lengths.sum()], lengths=lengths)
+        lengths = np.maximum(self.lengths // divisor, 2)
+        heads = [self.x[first : first + n] for first, n in zip(self.bounds, lengths, strict=False)]
+        return replace(self, x=np.concatenate(heads), lengths=lengths)
 
 
 @dataclass(frozen=True)
@@ -83,8 +91,7 @@ WORKLOADS = {
 
 def normalised(weights: Array) -> Array:
     """Scale the last axis to sum to 1. A row of zeros stays as it is."""
-    total = weights.sum(-1, keepdims=True)
-    return np.asarray(weights / np.where(total > 0, total, 1))
+    return np.asarray(weights / np.maximum(weights.sum(-1, keepdims=True), 1e-300))
 
 
 def draw(shape: Shape, seed: int = 0) -> Problem:

@@ -8,12 +8,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 OPERATIONS = {"score": "Score", "viterbi": "Viterbi", "posteriors": "Posteriors", "em": "EM step"}
 #: One timed fit makes this many updates.
 EM_STEPS = 4
 
 #: By operation, a call that gives the log-likelihood, the best path's log-probability,
-#: the T×K posteriors, or the transitions after `EM_STEPS` updates.
+#: the T×K posteriors, or the start and the transitions after `EM_STEPS` updates.
 Calls = dict[str, Callable[[], Any]]
 
 
@@ -41,3 +43,19 @@ def peak_megabytes() -> float:
     """The most memory that this process has had resident."""
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def comparable(answer: Any) -> Any:
+    """An answer as one array.
+
+    A fitted chain becomes the distribution of its first two states, because the row of a state
+    that the data all but never visits is decided by each library's way of underflowing.
+    """
+    if isinstance(answer, tuple):
+        start, transitions = map(np.asarray, answer)
+        return start[:, None] * transitions
+    return np.asarray(answer)
+
+
+def agree(answer: Any, expected: Any) -> bool:
+    return bool(np.allclose(comparable(answer), comparable(expected), rtol=1e-8, atol=1e-6))

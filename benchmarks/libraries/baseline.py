@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numba
 import numpy as np
 
 from libraries import kernels
-from problems import Array, Model, Problem, normalised
+from problems import Array, Model, Problem, Shape, draw, normalised
 from timing import EM_STEPS, Calls
 
 THREADS = numba.get_num_threads()
@@ -18,11 +16,11 @@ _NO_SHARES = np.empty(0)
 def calls(problem: Problem) -> Calls:
     model, x, bounds = problem.model, problem.x, problem.bounds
 
-    def em() -> Array:
+    def em() -> object:
         current = model
         for _ in range(EM_STEPS):
             current = _em_step(current, x, bounds)
-        return current.transitions
+        return current.start, current.transitions
 
     return {
         "score": lambda: _score(model, x, bounds),
@@ -30,6 +28,14 @@ def calls(problem: Problem) -> Calls:
         "posteriors": lambda: _smooth(model, x, bounds, counting=False)[0],
         "em": em,
     }
+
+
+def warm_up() -> None:
+    """Compile or load every kernel, so that no timed call does."""
+    for family in ("categorical", "full", "diagonal", "mixture"):
+        for width, sequences in ((1, 1), (2, 2)):
+            for call in calls(draw(Shape(family, 2, width, sequences, 200))).values():
+                call()
 
 
 def _log_densities(model: Model, x: Array) -> tuple[Array, Array]:
@@ -93,12 +99,11 @@ def _smooth(model: Model, x: Array, bounds: Array, counting: bool) -> tuple[Arra
 
 def _em_step(model: Model, x: Array, bounds: Array) -> Model:
     posteriors, flows, shares = _smooth(model, x, bounds, counting=True)
-    counts = flows.sum(0) * model.transitions
-    never_left = counts.sum(1) == 0
-    counts[never_left] = model.transitions[never_left]
+    firsts = posteriors[bounds[:-1]]
     changes = {
-        "start": normalised(posteriors[bounds[:-1]].sum(0)),
-        "transitions": normalised(counts),
+        "start": firsts.sum(0) / len(firsts),
+        # The speck lets a state that is never left keep its row.
+        "transitions": normalised((flows.sum(0) + 1e-200) * model.transitions),
     }
     if model.family == "categorical":
         changes["probs"] = normalised(kernels.count_symbols(posteriors, x, model.probs.shape[1]).T)
@@ -107,20 +112,20 @@ def _em_step(model: Model, x: Array, bounds: Array) -> Model:
             shares *= posteriors[:, :, None]
             posteriors = shares.reshape(len(x), -1)
         changes |= _gaussians(model, x, posteriors)
-    return replace(model, **changes)
+    return Model(model.family, **changes)
 
 
 def _gaussians(model: Model, x: Array, weights: Array) -> dict[str, Array]:
     """The weighted moments of `x`, given one column of weights for each Gaussian."""
-    mass = np.ones(len(x)) @ weights
-    means = weights.T @ x / mass[:, None]
+    mass = (np.ones(len(x)) @ weights)[:, None]
+    means = weights.T @ x / mass
     if model.family == "full" and x.shape[1] > 1:
-        squares = _outer_products(x, weights) / mass[:, None, None]
+        squares = _outer_products(x, weights) / mass[:, None]
         covariances = squares - means[:, :, None] * means[:, None, :]
         # Keeps a state with too few steps factorisable, and is far below the checks' tolerance.
         covariances += 1e-10 * np.eye(x.shape[1])
     else:
-        covariances = np.maximum(weights.T @ np.square(x) / mass[:, None] - means**2, 1e-10)
+        covariances = np.maximum(weights.T @ (x * x) / mass - means * means, 1e-10)
     moments = {
         "means": means.reshape(model.means.shape),
         "covariances": covariances.reshape(model.covariances.shape),

@@ -31,7 +31,7 @@ def calls(problem: Problem, threads: int | None = None) -> Calls:
         fit = spalier.fit(
             x, lengths, init=model, max_iter=EM_STEPS, tol=0, accelerate=False, threads=threads
         )
-        return fit.model.transitions
+        return fit.model.start, fit.model.transitions
 
     return {
         "score": lambda: model.log_likelihood(x, lengths, threads=threads),
