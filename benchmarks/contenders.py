@@ -24,7 +24,7 @@ from timing import (
 )
 
 #: A cell is the best of up to this many runs, which stop once they have taken `PATIENCE` seconds.
-RUNS, PATIENCE = 7, 0.7
+RUNS, PATIENCE = 7, 0.4
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,10 @@ class Contender:
         module = importlib.import_module(f"libraries.{self.module}")
         return dict(module.calls(problem, **self.options))
 
-    def share(self, problem: Problem, workload: str, operation: str) -> Problem:
+    def divisor(self, workload: str, operation: str) -> int:
         if self.divisors is None or workload == "tiny":
-            return problem
-        divisor = self.divisors.get(workload, 1) * (EM_STEPS if operation == "em" else 1)
-        return problem.part(divisor)
+            return 1
+        return self.divisors.get(workload, 1) * (EM_STEPS if operation == "em" else 1)
 
 
 SPALIER, ONE_THREAD, BASELINE = "spalier", "spalier, one thread", "numba baseline"
@@ -52,14 +51,24 @@ CONTENDERS = {
     SPALIER: Contender("ours"),
     ONE_THREAD: Contender("ours", {"threads": 1}),
     BASELINE: Contender("baseline", compiles=True),
-    "dynamax": Contender("dynamax", compiles=True, divisors={"dense256": 2, "band512": 8}),
+    "dynamax": Contender(
+        "dynamax", compiles=True, divisors={"dense64": 4, "dense256": 2, "band512": 8}
+    ),
     "hmmlearn, scaling": Contender(
         "hmmlearn", {"implementation": "scaling"}, divisors={"dense256": 4, "band512": 16}
     ),
     "hmmlearn, log": Contender(
         "hmmlearn",
         {"implementation": "log"},
-        divisors={"dna8": 4, "tags17": 4, "dense64": 8, "dense256": 16, "band512": 64, "speech": 2},
+        divisors={
+            "dna2": 4,
+            "dna8": 4,
+            "tags17": 4,
+            "dense64": 8,
+            "dense256": 16,
+            "band512": 64,
+            "speech": 2,
+        },
     ),
 }
 
@@ -74,8 +83,6 @@ class Result:
     faults: dict[str, str] = field(default_factory=dict)
     #: The peak of the process after the posteriors, which come first.
     megabytes: float = 0
-    #: The fraction of the workload behind `megabytes`.
-    fraction: float = 1
 
 
 def measure(name: str, workload: str, file: Path, quick: bool) -> Result:
@@ -83,7 +90,7 @@ def measure(name: str, workload: str, file: Path, quick: bool) -> Result:
     np.seterr(all="ignore")
     contender, problem, result = CONTENDERS[name], pickle.loads(file.read_bytes()), Result()
     for operation in sorted(OPERATIONS, key=lambda operation: operation != "posteriors"):
-        share = contender.share(problem, workload, operation)
+        share = problem.part(contender.divisor(workload, operation))
         call = contender.calls(share)[operation]
         try:
             answer, first = timed(call)
@@ -91,7 +98,7 @@ def measure(name: str, workload: str, file: Path, quick: bool) -> Result:
             result.faults[operation] = f"fails with {type(error).__name__}: {error}"
             continue
         if operation == "posteriors":
-            result.megabytes, result.fraction = peak_megabytes(), len(share.x) / len(problem.x)
+            result.megabytes = peak_megabytes()
         runs = [] if contender.compiles else [first]
         while not runs or (len(runs) < (2 if quick else RUNS) and sum(runs) < PATIENCE):
             runs.append(seconds(call, at_least=0.02))

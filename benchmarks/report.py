@@ -125,14 +125,14 @@ def _threads(results: Results) -> str:
 
 
 def _memory(results: Results) -> str:
-    def cell(result: Result) -> str:
+    def cell(workload: str, name: str) -> str:
+        result, divisor = results[workload][name], CONTENDERS[name].divisor(workload, "posteriors")
         if "posteriors" not in result.nanoseconds:
             return figure(None)
-        part = f" (on 1/{1 / result.fraction:.0f})" if result.fraction < 1 else ""
-        return f"{result.megabytes:,.0f}{part}"
+        return f"{result.megabytes:,.0f}" + (f" (on 1/{divisor})" if divisor > 1 else "")
 
     names = [SPALIER, *ALTERNATIVES]
-    rows = ([workload, *(cell(row[name]) for name in names)] for workload, row in results.items())
+    rows = ([workload, *(cell(workload, name) for name in names)] for workload in results)
     return page.table(["Workload", *names], rows)
 
 

@@ -126,9 +126,13 @@ def _em_step(p: Parameters, data: Data) -> Parameters:
     x, k = data["x"], len(p["start"])
     smoothed = _each(hmm_smoother, *_batch(p, data))
     weights = _end_to_end(smoothed.smoothed_probs, data)
+    # One product, where dynamax's own arc counts take a pass over K×K numbers at every step.
+    predicted = smoothed.predicted_probs[:, 1:, :k]
+    gains = jnp.where(predicted > 0, smoothed.smoothed_probs[:, 1:, :k] / predicted, 0)
+    flow = jnp.einsum("nti,ntj->ij", smoothed.filtered_probs[:, :-1, :k], gains)
     new = {
         "start": smoothed.initial_probs.mean(0)[:k],
-        "transitions": _normalised(smoothed.trans_probs.sum(0)[:k, :k], p["transitions"]),
+        "transitions": _normalised(flow * p["transitions"], p["transitions"]),
     }
     if "probs" in p:
         counts = jax.ops.segment_sum(weights, x, p["probs"].shape[1])
