@@ -50,7 +50,7 @@ impl Dataset {
         let model = if let Target::Model(model) = options.target { Some(model) } else { None };
         let states = model.map(spalier::Hmm::state_names).unwrap_or_default();
         options.missing.apply_to_labels(&mut text, &states);
-        let labels = columns::encode_labels(&Column::text("", text), &self.grouping, model);
+        let labels = columns::encode_labels(Column::text("", text), &self.grouping, model);
         self.labels = Some(labels.map_err(|error| self.origin.place(error.row()).error(error))?);
         Ok(())
     }

@@ -98,7 +98,7 @@ impl<'py> Input<'py> {
         let column = discrete_column((String::new(), labels.clone()))?;
         let in_order = Grouping::from_lengths(vec![sequences.steps()]);
         let grouping = self.data().map_or(&in_order, |data| &data.grouping);
-        labels.py().detach(|| encode_labels(&column, grouping, model)).map_err(from_columns)
+        labels.py().detach(|| encode_labels(column, grouping, model)).map_err(from_columns)
     }
 
     /// The family and the symbols of a new model.

@@ -112,6 +112,8 @@ pub const UNLABELLED: u32 = u32::MAX;
 struct Labels<'a> {
     states: Cow<'a, [u32]>,
     is_complete: bool,
+    /// Counted once, because asking the data again costs as much as counting along the path.
+    observed_steps: usize,
 }
 
 impl<'a> Sequences<'a> {
@@ -192,6 +194,9 @@ impl<'a> Sequences<'a> {
 
     /// The number of steps that are not wholly missing.
     pub fn observed_steps(&self) -> usize {
+        if let Some(labels) = &self.labels {
+            return labels.observed_steps;
+        }
         match &self.values {
             Values::Symbols(symbols) => {
                 with_codes!(symbols, codes => codes.iter().filter(|c| !c.is_missing()).count())
@@ -255,7 +260,10 @@ impl<'a> Sequences<'a> {
     /// Takes a state or [`UNLABELLED`] for each step.
     pub(crate) fn with_labels(self, states: Cow<'a, [u32]>) -> Self {
         let is_complete = !states.contains(&UNLABELLED);
-        Self { labels: Some(Labels { states, is_complete }), ..self }
+        Self {
+            labels: Some(Labels { states, is_complete, observed_steps: self.observed_steps() }),
+            ..self
+        }
     }
 
     pub(crate) fn labels(&self) -> Option<&[u32]> {

@@ -5,7 +5,7 @@ use spalier::{Hmm, UNLABELLED};
 
 use super::encode::by_step;
 use super::symbols::{match_words, symbols_of};
-use super::{Column, DataError, Grouping, Text};
+use super::{Column, DataError, Grouping, Text, Values};
 
 /// Labels as [`Training::labels`](spalier::Training::labels) takes them.
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub struct Labels {
 /// Matches labels with the states of `model`, as symbols are matched. Without a model, each distinct
 /// label is a state, in sorted order. A missing value is an unlabelled step.
 pub fn encode_labels(
-    column: &Column<'_>,
+    column: Column<'_>,
     grouping: &Grouping,
     model: Option<&Hmm>,
 ) -> Result<Labels, DataError> {
@@ -27,7 +27,10 @@ pub fn encode_labels(
     if found != expected {
         return Err(DataError::LabelCount { expected, found });
     }
-    let text = column.to_text();
+    let text = match column.values {
+        Values::Text(text) => text,
+        Values::Numbers(_) => column.to_text().into_owned(),
+    };
     let names = match model {
         Some(model) => model.state_names(),
         None if text.words().is_empty() => return Err(DataError::NoLabels),
@@ -39,8 +42,14 @@ pub fn encode_labels(
         }
         other => other,
     })?;
-    let state = |&code: &u32| indices.get(code as usize).map_or(UNLABELLED, |&index| index as u32);
-    Ok(Labels { states: by_step(text.codes().iter().map(state), grouping), names })
+    let mut states = text.into_codes();
+    for code in &mut states {
+        *code = indices.get(*code as usize).map_or(UNLABELLED, |&index| index as u32);
+    }
+    if grouping.is_interleaved() {
+        states = by_step(states.into_iter(), grouping);
+    }
+    Ok(Labels { states, names })
 }
 
 /// "Low" and "low" are hardly meant as two states. Short codes, such as "Aa" and "aa", may be.

@@ -165,6 +165,10 @@ impl Text {
         &self.codes
     }
 
+    pub(super) fn into_codes(self) -> Vec<u32> {
+        self.codes
+    }
+
     /// The distinct words, in order of first appearance.
     pub fn words(&self) -> &[String] {
         &self.words

@@ -9,6 +9,7 @@ mod mixture;
 mod multinomial;
 mod normal;
 mod poisson;
+mod select;
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -23,6 +24,7 @@ pub use multinomial::Multinomial;
 pub use normal::Covariance;
 pub use poisson::Poisson;
 use rand::{Rng, RngExt};
+pub(crate) use select::select;
 
 use crate::{Frozen, Priors, Result};
 

@@ -204,11 +204,11 @@ impl<'a> Training<'a> {
         if !(self.tol >= 0.0 && self.tol.is_finite()) {
             return Err(Error::Option(format!("tol must be 0 or more, not {}", self.tol)));
         }
+        let labelled = self.labels.map(|labels| labels::attach(data, labels)).transpose()?;
+        let data = labelled.as_ref().unwrap_or(data);
         if data.observed_steps() == 0 {
             return Err(Error::NoData);
         }
-        let labelled = self.labels.map(|labels| labels::attach(data, labels)).transpose()?;
-        let data = labelled.as_ref().unwrap_or(data);
         let report =
             &mut *std::mem::replace(&mut self.on_progress, Box::new(|_| ControlFlow::Continue(())));
         match &self.origin {

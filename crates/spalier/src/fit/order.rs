@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayD, ArrayView2, Axis};
 
+use crate::emission::select;
 use crate::{
     Categorical, Chain, Emission, Gaussian, GaussianMixture, Hmm, Multinomial, Poisson, Result,
 };
@@ -21,29 +22,18 @@ pub(super) fn sorted(model: &Hmm) -> Result<Hmm> {
 type Sorted = (Vec<usize>, Arc<dyn Emission>);
 
 fn sorted_emission(emission: &dyn Emission) -> Result<Option<Sorted>> {
-    let sorted: Sorted = if let Some(old) = emission.downcast_ref::<Categorical>() {
-        let order = by_mean_position(old.probs());
-        let new = Categorical::new(old.probs().select(Axis(0), &order))?;
-        (order, Arc::new(new.with_symbols(old.symbols())?))
+    let order = if let Some(old) = emission.downcast_ref::<Categorical>() {
+        by_mean_position(old.probs())
     } else if let Some(old) = emission.downcast_ref::<Multinomial>() {
-        let order = by_mean_position(old.probs());
-        let new = Multinomial::new(old.probs().select(Axis(0), &order))?;
-        (order, Arc::new(old.trials().into_iter().fold(new, Multinomial::with_trials)))
+        by_mean_position(old.probs())
     } else if let Some(old) = emission.downcast_ref::<Poisson>() {
-        let order = by_rows(old.rates());
-        let new = Poisson::new(old.rates().select(Axis(0), &order))?;
-        (order, Arc::new(new))
+        by_rows(old.rates())
     } else if let Some(old) = emission.downcast_ref::<Gaussian>() {
-        let order = by_rows(old.means());
-        let means = old.means().select(Axis(0), &order);
-        let covariances = old.covariances().select(Axis(0), &order);
-        (order, Arc::new(Gaussian::with_covariance(old.covariance(), means, covariances)?))
-    } else if let Some(old) = emission.downcast_ref::<GaussianMixture>() {
-        sorted_mixture(old)?
+        by_rows(old.means())
     } else {
-        return Ok(None);
+        return emission.downcast_ref().map(sorted_mixture).transpose();
     };
-    Ok(Some(sorted))
+    Ok(select(emission, &order)?.map(|emission| (order, emission)))
 }
 
 fn sorted_mixture(old: &GaussianMixture) -> Result<Sorted> {

@@ -1,10 +1,15 @@
 //! Statistics along one path. They need no recurrence, so any cut of the data makes tasks.
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use ndarray::ArrayView1;
 
 use super::Statistics;
 use crate::data::{Values, with_codes};
-use crate::{Block, Categorical, Chain, Columns, Hmm, Result, Runtime, Sequences};
+use crate::emission::select;
+use crate::simd::Level;
+use crate::{Block, Categorical, Chain, Columns, Emission, Hmm, Result, Runtime, Sequences};
 
 const FEWEST_TASK_STEPS: usize = 1 << 16;
 const MOST_TASKS: usize = 64;
@@ -24,6 +29,14 @@ impl Hmm {
 
     fn follow(&self, data: &Sequences<'_>, path: &[u32], accumulates: bool) -> Result<Statistics> {
         self.check_shape(data)?;
+        // The statistics of our families of numbers lie state by state, so a step need meet only its
+        // own state, and costs the same however many there are.
+        let alone: Option<Vec<_>> = match self.emission().downcast_ref::<Categorical>() {
+            Some(_) => None,
+            None => {
+                (0..self.states()).map(|k| select(self.emission(), &[k])).collect::<Result<_>>()?
+            }
+        };
         // Every task clears and merges counts of its own.
         let counts = self.emission().statistics_len() + self.chain().arc_count();
         let tasks = (data.steps() / (FEWEST_TASK_STEPS + 16 * counts)).clamp(1, MOST_TASKS);
@@ -32,7 +45,8 @@ impl Hmm {
             runtime.go_on()?;
             let steps = first..data.steps().min(first + length);
             let mut statistics = count_moves(self.chain(), data, path, steps.clone());
-            let (emission, log_prob) = self.count_emissions(data, path, steps, accumulates)?;
+            let (emission, log_prob) =
+                self.count_emissions(data, path, steps, alone.as_deref(), accumulates)?;
             statistics.emission = emission;
             statistics.log_likelihood += log_prob;
             Ok(statistics)
@@ -49,6 +63,7 @@ impl Hmm {
         data: &Sequences<'_>,
         path: &[u32],
         steps: Range<usize>,
+        alone: Option<&[Arc<dyn Emission>]>,
         accumulates: bool,
     ) -> Result<(Vec<f64>, f64)> {
         let emission = self.emission();
@@ -58,38 +73,77 @@ impl Hmm {
             let path = &path[steps.clone()];
             return Ok(with_codes!(symbols, codes => categorical.count(&codes[steps], path)));
         }
-        let (runtime, mut block, mut picks) = (Runtime::current(), Block::default(), Vec::new());
-        let (level, mut logs, mut weights) =
-            (runtime.level(), Columns::default(), Columns::default());
-        let (mut statistics, mut log_prob) = (vec![0.0; emission.statistics_len()], 0.0);
-        for (index, first) in steps.clone().step_by(BLOCK_STEPS).enumerate() {
-            if index % 16 == 15 {
-                runtime.go_on()?;
+        let (runtime, statistics) = (Runtime::current(), vec![0.0; emission.statistics_len()]);
+        let (block, logs, weights) = Default::default();
+        let mut tally =
+            Tally { data, accumulates, block, logs, weights, statistics, log_prob: 0.0 };
+        let mut add = |state: usize, picks: &[usize]| match alone {
+            Some(alone) => {
+                let len = alone[state].statistics_len();
+                tally.add(runtime.level(), &*alone[state], 0, state * len, picks);
             }
-            picks.clear();
-            picks.extend(first..steps.end.min(first + BLOCK_STEPS));
-            block.load(level, data, &picks);
-            if block.is_all_absent() {
-                continue;
-            }
-            let states = &path[first..][..picks.len()];
-            logs.reset(self.states(), states.len());
-            emission.log_densities(&mut block, &mut logs);
-            let stride = 4 * logs.stride();
-            let entry = |step: usize| states[step] as usize * stride + step;
-            let logs = logs.all_mut().as_flattened_mut();
-            block.absent().iter().for_each(|&step| logs[entry(step)] = 0.0);
-            log_prob += (0..states.len()).map(|step| logs[entry(step)]).sum::<f64>();
-            if accumulates && log_prob.is_finite() {
-                weights.reset(self.states(), states.len());
-                let entries = weights.all_mut().as_flattened_mut();
-                entries.fill(0.0);
-                (0..states.len()).for_each(|step| entries[entry(step)] = 1.0);
-                block.absent().iter().for_each(|&step| entries[entry(step)] = 0.0);
-                emission.accumulate(&mut block, &weights, &mut statistics);
+            None => tally.add(runtime.level(), emission, state, 0, picks),
+        };
+        // Steps wait with others of their state, until they fill a block.
+        let mut waiting = vec![Vec::new(); self.states()];
+        for first in steps.clone().step_by(FEWEST_TASK_STEPS) {
+            runtime.go_on()?;
+            for (step, &state) in
+                (first..).zip(&path[first..steps.end.min(first + FEWEST_TASK_STEPS)])
+            {
+                let picks = &mut waiting[state as usize];
+                picks.push(step);
+                if picks.len() == BLOCK_STEPS {
+                    add(state as usize, picks);
+                    picks.clear();
+                }
             }
         }
-        Ok((statistics, log_prob))
+        for (state, picks) in waiting.iter().enumerate().filter(|(_, picks)| !picks.is_empty()) {
+            add(state, picks);
+        }
+        Ok((tally.statistics, tally.log_prob))
+    }
+}
+
+/// What the steps of one task emitted.
+struct Tally<'a> {
+    data: &'a Sequences<'a>,
+    accumulates: bool,
+    block: Block,
+    logs: Columns,
+    weights: Columns,
+    statistics: Vec<f64>,
+    log_prob: f64,
+}
+
+impl Tally<'_> {
+    /// Adds steps that are all in `state` of `emission`, whose statistics begin at `first`.
+    fn add(
+        &mut self,
+        level: Level,
+        emission: &dyn Emission,
+        state: usize,
+        first: usize,
+        picks: &[usize],
+    ) {
+        let Self { block, logs, weights, .. } = self;
+        block.load(level, self.data, picks);
+        if block.is_all_absent() {
+            return;
+        }
+        logs.reset(emission.states(), picks.len());
+        emission.log_densities(block, logs);
+        block.absent().iter().for_each(|&step| logs.column_mut(state)[step] = 0.0);
+        self.log_prob += ArrayView1::from(logs.column(state)).sum();
+        if self.accumulates && self.log_prob.is_finite() {
+            weights.reset(emission.states(), picks.len());
+            weights.all_mut().fill([0.0; 4]);
+            weights.column_mut(state).fill(1.0);
+            block.absent().iter().for_each(|&step| weights.column_mut(state)[step] = 0.0);
+            let statistics = &mut self.statistics[first..][..emission.statistics_len()];
+            emission.accumulate(block, weights, statistics);
+        }
     }
 }
 

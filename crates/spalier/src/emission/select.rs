@@ -1,0 +1,32 @@
+//! Some states of an emission, as an emission of their own.
+
+use std::sync::Arc;
+
+use ndarray::Axis;
+
+use super::{Categorical, Emission, Gaussian, GaussianMixture, Multinomial, Poisson};
+use crate::{Result, check};
+
+/// The given states, in that order. `None` for a family of the user's own.
+pub(crate) fn select(old: &dyn Emission, states: &[usize]) -> Result<Option<Arc<dyn Emission>>> {
+    Ok(Some(if let Some(old) = old.downcast_ref::<Categorical>() {
+        let probs = old.probs().select(Axis(0), states);
+        Arc::new(old.with_probs(check::filled("probs", probs)?))
+    } else if let Some(old) = old.downcast_ref::<Multinomial>() {
+        let new = Multinomial::new(old.probs().select(Axis(0), states))?;
+        Arc::new(old.trials().into_iter().fold(new, Multinomial::with_trials))
+    } else if let Some(old) = old.downcast_ref::<Poisson>() {
+        Arc::new(Poisson::new(old.rates().select(Axis(0), states))?)
+    } else if let Some(old) = old.downcast_ref::<Gaussian>() {
+        let means = old.means().select(Axis(0), states);
+        let covariances = old.covariances().select(Axis(0), states);
+        Arc::new(Gaussian::with_covariance(old.covariance(), means, covariances)?)
+    } else if let Some(old) = old.downcast_ref::<GaussianMixture>() {
+        let weights = old.weights().select(Axis(0), states);
+        let means = old.means().select(Axis(0), states);
+        let covariances = old.covariances().select(Axis(0), states);
+        Arc::new(GaussianMixture::with_covariance(old.covariance(), weights, means, covariances)?)
+    } else {
+        return Ok(None);
+    }))
+}
