@@ -17,6 +17,7 @@ enum Values<'py> {
     U8(PyReadonlyArrayDyn<'py, u8>),
     I32(PyReadonlyArrayDyn<'py, i32>),
     I64(PyReadonlyArrayDyn<'py, i64>),
+    F64(PyReadonlyArrayDyn<'py, f64>),
     Encoded(Bound<'py, Data>),
 }
 
@@ -50,9 +51,11 @@ impl<'py> Input<'py> {
         }
         let values = if target.family_name() != Some(FamilyName::Categorical) {
             Values::Numbers(require(x)?, width)
-        } else if !target.takes_indices() || array.dtype().kind() == b'f' {
+        } else if !target.takes_indices() {
             let data = encode(x.py(), vec![(String::new(), x.clone())], None, lengths, target)?;
             return encoded(Bound::new(x.py(), data)?);
+        } else if array.dtype().kind() == b'f' {
+            Values::F64(require(x)?)
         } else if let Some(codes) = borrow(x) {
             Values::I64(codes)
         } else if let Some(codes) = borrow(x) {
@@ -76,6 +79,7 @@ impl<'py> Input<'py> {
             Values::U8(codes) => Sequences::symbols(codes.as_slice()?),
             Values::I32(codes) => Sequences::symbols(codes.as_slice()?),
             Values::I64(codes) => Sequences::symbols(codes.as_slice()?),
+            Values::F64(codes) => Sequences::symbols(codes.as_slice()?),
         };
         let sequences = match &self.lengths {
             Some(lengths) => sequences.and_then(|all| all.with_lengths(lengths.iter().copied())),

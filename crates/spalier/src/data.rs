@@ -17,9 +17,11 @@ pub enum Symbols<'a> {
     I32(Cow<'a, [i32]>),
     /// Likewise.
     I64(Cow<'a, [i64]>),
+    /// Whole numbers. NaN is a missing symbol.
+    F64(Cow<'a, [f64]>),
 }
 
-/// An integer type that holds symbols.
+/// A type that holds symbols.
 pub(crate) trait Code: Copy {
     fn is_missing(self) -> bool;
     fn value(self) -> i64;
@@ -30,8 +32,8 @@ pub(crate) trait Code: Copy {
     }
 }
 
-macro_rules! symbol_type {
-    ($variant:ident, $code:ty, $missing:expr) => {
+macro_rules! symbols_from {
+    ($($variant:ident $code:ty),*) => {$(
         impl<'a> From<&'a [$code]> for Symbols<'a> {
             fn from(codes: &'a [$code]) -> Self {
                 Self::$variant(codes.into())
@@ -43,7 +45,12 @@ macro_rules! symbol_type {
                 Self::$variant(codes.into())
             }
         }
+    )*};
+}
+symbols_from!(U8 u8, U32 u32, I32 i32, I64 i64, F64 f64);
 
+macro_rules! whole_codes {
+    ($($code:ty: $missing:expr),*) => {$(
         impl Code for $code {
             #[inline(always)]
             fn is_missing(self) -> bool {
@@ -55,12 +62,31 @@ macro_rules! symbol_type {
                 self.into()
             }
         }
-    };
+    )*};
 }
-symbol_type!(U8, u8, Some(u8::MAX));
-symbol_type!(U32, u32, Some(u32::MAX));
-symbol_type!(I32, i32, None);
-symbol_type!(I64, i64, None);
+whole_codes!(u8: Some(u8::MAX), u32: Some(u32::MAX), i32: None, i64: None);
+
+impl Code for f64 {
+    #[inline(always)]
+    fn is_missing(self) -> bool {
+        self.is_nan()
+    }
+
+    /// −1, which is no symbol, for a fraction.
+    #[inline(always)]
+    fn value(self) -> i64 {
+        // Adding 2⁵² leaves a whole number in the low bits, faster than a checked conversion.
+        const SHIFT: f64 = (1_u64 << 52) as f64;
+        let shifted = self + SHIFT;
+        let whole = shifted.to_bits().wrapping_sub(SHIFT.to_bits()) as i64;
+        whole | -i64::from(shifted - SHIFT != self)
+    }
+
+    #[inline(always)]
+    fn number(self) -> f64 {
+        self
+    }
+}
 
 /// Evaluates `$body` with `$codes` bound to the symbols, whichever type they have.
 macro_rules! with_codes {
@@ -70,6 +96,7 @@ macro_rules! with_codes {
             $crate::Symbols::U32($codes) => $body,
             $crate::Symbols::I32($codes) => $body,
             $crate::Symbols::I64($codes) => $body,
+            $crate::Symbols::F64($codes) => $body,
         }
     };
 }

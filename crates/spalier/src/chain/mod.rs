@@ -1,5 +1,6 @@
 //! The hidden part of a model: where it starts, how it moves and where it stops.
 
+mod mixing;
 mod stationary;
 
 use ndarray::Array2;
@@ -76,24 +77,34 @@ impl Chain {
         }
         check::distribution("start", None, start.iter().copied())?;
 
-        let mut arcs: Vec<_> = arcs.into_iter().filter(|&(_, _, p)| p != 0.0).collect();
-        arcs.sort_unstable_by_key(|&(from, to, _)| (from, to));
-        let mut row_starts = vec![0; states + 1];
-        for (arc, &(from, to, _)) in arcs.iter().enumerate() {
+        let (mut sources, mut targets, mut probs) = (Vec::new(), Vec::new(), Vec::new());
+        for (from, to, p) in arcs.into_iter().filter(|&(_, _, p)| p != 0.0) {
             if from.max(to) >= states {
                 let problem = format!("transitions has an arc {from} → {to}, but {states} states");
                 return Err(Error::Shape(problem));
             }
-            if arc > 0 && (arcs[arc - 1].0, arcs[arc - 1].1) == (from, to) {
+            sources.push(from as u32);
+            targets.push(to as u32);
+            probs.push(p);
+        }
+        if !sources.iter().zip(&targets).is_sorted_by(|a, b| a < b) {
+            let mut order: Vec<usize> = (0..probs.len()).collect();
+            let place = |&arc: &usize| (sources[arc], targets[arc]);
+            order.sort_unstable_by_key(place);
+            if let Some((from, to)) = order
+                .windows(2)
+                .find(|pair| place(&pair[0]) == place(&pair[1]))
+                .map(|pair| place(&pair[0]))
+            {
                 let problem = format!("the arc to state {to} is given twice");
-                return Err(Error::parameter("transitions", from, problem));
+                return Err(Error::parameter("transitions", from as usize, problem));
             }
-            row_starts[from + 1] += 1;
+            (sources, targets, probs) =
+                order.iter().map(|&arc| (sources[arc], targets[arc], probs[arc])).collect();
         }
-        for state in 0..states {
-            row_starts[state + 1] += row_starts[state];
-        }
-        let (targets, probs) = arcs.iter().map(|&(_, to, p)| (to as u32, p)).unzip();
+        let row_starts = (0..=states)
+            .map(|state| sources.partition_point(|&from| (from as usize) < state))
+            .collect();
         let chain = Self { start, end, row_starts, targets, probs };
 
         let name = if chain.end.is_some() { "transitions and end" } else { "transitions" };
@@ -157,19 +168,5 @@ impl Chain {
             return (to < self.states()).then_some(first + to);
         }
         Some(first + targets.binary_search(&u32::try_from(to).ok()?).ok()?)
-    }
-
-    /// For each state, whether any path leads to it.
-    pub(crate) fn reachable(&self) -> Vec<bool> {
-        let mut reached: Vec<bool> = self.start.iter().map(|&p| p > 0.0).collect();
-        let mut open: Vec<usize> = (0..self.states()).filter(|&state| reached[state]).collect();
-        while let Some(from) = open.pop() {
-            for (to, _) in self.arcs_from(from) {
-                if !std::mem::replace(&mut reached[to], true) {
-                    open.push(to);
-                }
-            }
-        }
-        reached
     }
 }

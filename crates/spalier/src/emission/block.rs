@@ -70,6 +70,31 @@ impl Columns {
     }
 }
 
+/// A block's steps where they lie in the data.
+#[derive(Debug, Clone, Copy)]
+pub struct Rows<'a> {
+    pub(crate) level: Level,
+    numbers: &'a [f64],
+    width: usize,
+    picks: &'a [usize],
+}
+
+impl<'a> Rows<'a> {
+    pub(crate) fn new(level: Level, data: &'a Sequences<'_>, picks: &'a [usize]) -> Option<Self> {
+        let Values::Numbers(numbers) = data.values() else { return None };
+        Some(Self { level, numbers, width: data.width(), picks })
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.picks.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, entry: usize) -> &'a [f64] {
+        &self.numbers[self.picks[entry] * self.width..][..self.width]
+    }
+}
+
 /// Some steps of the data, in no particular order, with symbols as numbers.
 #[derive(Debug)]
 pub struct Block {
@@ -81,12 +106,21 @@ pub struct Block {
     absent: Vec<usize>,
     complete: bool,
     pub(crate) level: Level,
+    /// Whether the emission took the steps as [`Rows`], so that only the notes are here.
+    pub(crate) is_by_rows: bool,
 }
 
 impl Default for Block {
     fn default() -> Self {
         let (data, notes) = Default::default();
-        Self { data, notes, absent: Vec::new(), complete: true, level: Level::baseline() }
+        Self {
+            data,
+            notes,
+            absent: Vec::new(),
+            complete: true,
+            level: Level::baseline(),
+            is_by_rows: false,
+        }
     }
 }
 

@@ -95,7 +95,8 @@ impl Categorical {
     }
 
     fn index(&self, value: f64) -> Option<usize> {
-        (0.0..self.symbol_count() as f64).contains(&value).then_some(value as usize)
+        let index = value as usize;
+        (index < self.symbol_count() && index as f64 == value).then_some(index)
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ndarray::{Array, Array2, ArrayView2, ArrayViewD, Dimension};
 use rand::Rng;
 
-use super::normal::Normals;
-use super::{Block, Columns, Covariance, Emission};
+use super::normal::{Normals, Observed};
+use super::{Block, Columns, Covariance, Emission, Rows};
 use crate::{Frozen, Priors, Result};
 
 /// Each state emits a normally distributed vector of D numbers.
@@ -85,7 +85,22 @@ impl Emission for Gaussian {
     }
 
     fn accumulate(&self, block: &mut Block, weights: &Columns, statistics: &mut [f64]) {
-        self.0.accumulate(block.level, &block.data, block.is_complete(), weights, statistics);
+        let data = Observed::Columns { data: &block.data, complete: block.is_complete() };
+        self.0.accumulate(block.level, data, weights, statistics);
+    }
+
+    fn log_densities_of_rows(&self, rows: Rows<'_>, _: &mut Columns, logs: &mut Columns) -> bool {
+        self.0.log_densities_of_rows(rows, logs)
+    }
+
+    fn accumulate_rows(
+        &self,
+        rows: Rows<'_>,
+        _: &mut Columns,
+        weights: &Columns,
+        statistics: &mut [f64],
+    ) {
+        self.0.accumulate(rows.level, Observed::Rows(rows), weights, statistics);
     }
 
     fn merge(&self, statistics: &mut [f64], other: &[f64]) {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ndarray::{Array, Array2, Array3, ArrayD, ArrayView2, ArrayView3, ArrayViewD, Dimension};
 use rand::Rng;
 
-use super::normal::Normals;
-use super::{Block, Columns, Covariance, Emission, draw, running_sums};
+use super::normal::{Normals, Observed};
+use super::{Block, Columns, Covariance, Emission, Rows, draw, running_sums};
 use crate::simd::*;
 use crate::train::{dirichlet_log_density, reestimate_rows};
 use crate::{Error, Frozen, Priors, Result, check};
@@ -95,6 +95,20 @@ impl GaussianMixture {
         self.weights.ncols()
     }
 
+    fn mix(&self, level: Level, notes: &mut Columns, logs: &mut Columns) {
+        for (state, (components, sums)) in self.notes_by_state(notes).enumerate() {
+            let log_weights = &self.log_weights[state * self.components()..][..self.components()];
+            let (components, logs) = (tiles_mut(components), tiles_mut(logs.quads_mut(state)));
+            dispatch!(level, simd => mix(simd, log_weights, components, logs, tiles_mut(sums)));
+        }
+    }
+
+    fn share_out(&self, level: Level, posteriors: &Columns, notes: &mut Columns) {
+        for (state, (components, sums)) in self.notes_by_state(notes).enumerate() {
+            dispatch!(level, simd => share_out(simd, posteriors.quads(state), components, sums));
+        }
+    }
+
     /// A block's notes are a column for each component, then one for each state.
     fn notes_by_state<'a>(
         &self,
@@ -178,14 +192,22 @@ impl Emission for GaussianMixture {
     }
 
     fn log_densities(&self, block: &mut Block, logs: &mut Columns) {
-        let (level, complete) = (block.level, block.is_complete());
-        block.notes.reset(self.weights.len() + self.states(), block.data.steps());
-        self.normals.log_densities(level, &block.data, complete, &mut block.notes);
-        for (state, (components, sums)) in self.notes_by_state(&mut block.notes).enumerate() {
-            let log_weights = &self.log_weights[state * self.components()..][..self.components()];
-            let (components, logs) = (tiles_mut(components), tiles_mut(logs.quads_mut(state)));
-            dispatch!(level, simd => mix(simd, log_weights, components, logs, tiles_mut(sums)));
-        }
+        block.notes.reset(self.weights.len() + self.states(), logs.steps());
+        self.normals.log_densities(block.level, &block.data, block.is_complete(), &mut block.notes);
+        self.mix(block.level, &mut block.notes, logs);
+    }
+
+    fn log_densities_of_rows(
+        &self,
+        rows: Rows<'_>,
+        notes: &mut Columns,
+        logs: &mut Columns,
+    ) -> bool {
+        notes.reset(self.weights.len() + self.states(), logs.steps());
+        self.normals
+            .log_densities_of_rows(rows, notes)
+            .then(|| self.mix(rows.level, notes, logs))
+            .is_some()
     }
 
     fn sample(&self, state: usize, rng: &mut dyn Rng, row: &mut [f64]) -> Result<()> {
@@ -200,16 +222,20 @@ impl Emission for GaussianMixture {
     }
 
     fn accumulate(&self, block: &mut Block, weights: &Columns, statistics: &mut [f64]) {
-        for (state, (components, sums)) in self.notes_by_state(&mut block.notes).enumerate() {
-            dispatch!(block.level, simd => share_out(simd, weights.quads(state), components, sums));
-        }
-        self.normals.accumulate(
-            block.level,
-            &block.data,
-            block.is_complete(),
-            &block.notes,
-            statistics,
-        );
+        self.share_out(block.level, weights, &mut block.notes);
+        let data = Observed::Columns { data: &block.data, complete: block.is_complete() };
+        self.normals.accumulate(block.level, data, &block.notes, statistics);
+    }
+
+    fn accumulate_rows(
+        &self,
+        rows: Rows<'_>,
+        notes: &mut Columns,
+        weights: &Columns,
+        statistics: &mut [f64],
+    ) {
+        self.share_out(rows.level, weights, notes);
+        self.normals.accumulate(rows.level, Observed::Rows(rows), notes, statistics);
     }
 
     fn merge(&self, statistics: &mut [f64], other: &[f64]) {

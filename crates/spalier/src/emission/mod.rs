@@ -15,6 +15,7 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
+pub(crate) use block::Rows;
 pub use block::{Block, Columns};
 pub use categorical::Categorical;
 pub use gaussian::Gaussian;
@@ -133,6 +134,29 @@ pub trait Emission: Any + Debug + Send + Sync {
     /// Adds a block to the statistics. Column `state` of `weights` holds that state's posterior
     /// at each step, and the block is as [`Emission::log_densities`] left it.
     fn accumulate(&self, block: &mut Block, weights: &Columns, statistics: &mut [f64]);
+
+    /// A short cut of built-in families: [`Emission::log_densities`] without gathering the steps
+    /// into columns. False means that it does not apply.
+    #[doc(hidden)]
+    fn log_densities_of_rows(
+        &self,
+        _: Rows<'_>,
+        _notes: &mut Columns,
+        _logs: &mut Columns,
+    ) -> bool {
+        false
+    }
+
+    /// [`Emission::accumulate`] for steps that took that short cut.
+    #[doc(hidden)]
+    fn accumulate_rows(
+        &self,
+        _: Rows<'_>,
+        _notes: &mut Columns,
+        _weights: &Columns,
+        _: &mut [f64],
+    ) {
+    }
 
     /// Adds statistics of other data to `statistics`. By default entry by entry.
     fn merge(&self, statistics: &mut [f64], other: &[f64]) {

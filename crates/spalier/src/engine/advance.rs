@@ -2,7 +2,7 @@
 //! `row[t] = prior[t] ⊗ weights[t]`, then `prior[t + 1] = row[t]` moved along the arcs.
 
 use super::arithmetic::{Arithmetic, TRUSTED, UNIT};
-use super::moves::{Dense, Few, Grouped, Moves};
+use super::moves::{Dense, Few, Grouped, Moves, WideFew};
 use crate::simd::*;
 
 /// Runs that advance together. Eight hide the latency of a step even with two states.
@@ -34,10 +34,14 @@ pub(super) fn advance(level: Level, arithmetic: Arithmetic, moves: &Moves, span:
         (Moves::Few(few), true) => in_registers::<_, true, false>(simd, few, span),
         (Moves::Few(few), false) if few.is_pair() => in_registers::<_, false, true>(simd, few, span),
         (Moves::Few(few), false) => in_registers::<_, false, false>(simd, few, span),
+        (Moves::Dense(dense), true) if dense.size() == 6 => by_matrix::<_, true, 6>(simd, dense, span),
         (Moves::Dense(dense), true) if dense.is_small() => by_matrix::<_, true, 8>(simd, dense, span),
         (Moves::Dense(dense), true) => by_matrix::<_, true, 0>(simd, dense, span),
+        (Moves::Dense(dense), false) if dense.size() == 6 => by_matrix::<_, false, 6>(simd, dense, span),
         (Moves::Dense(dense), false) if dense.is_small() => by_matrix::<_, false, 8>(simd, dense, span),
         (Moves::Dense(dense), false) => by_matrix::<_, false, 0>(simd, dense, span),
+        (Moves::Grouped(Grouped { few: Some(few), .. }), _) if few.is_pair => wide_in_registers::<_, true>(simd, few, span),
+        (Moves::Grouped(Grouped { few: Some(few), .. }), _) => wide_in_registers::<_, false>(simd, few, span),
         (Moves::Grouped(grouped), _) => by_arcs(simd, grouped, arithmetic, span),
     });
 }
@@ -48,6 +52,28 @@ fn in_registers<S: Simd, const BEST: bool, const PAIR: bool>(simd: S, few: &Few,
         LANES => span.run_in_registers::<S, BEST, PAIR>(simd, few, LANES),
         1 => span.run_in_registers::<S, BEST, PAIR>(simd, few, 1),
         lanes => span.run_in_registers::<S, BEST, PAIR>(simd, few, lanes),
+    }
+}
+
+/// One lane after another: a wide step has enough work to hide its own latency.
+#[simd]
+fn wide_in_registers<S: Simd, const PAIR: bool>(simd: S, few: &WideFew, span: Span<'_>) {
+    for lane in 0..span.lanes {
+        let mut prior =
+            [load(simd, &span.priors[2 * lane]), load(simd, &span.priors[2 * lane + 1])];
+        for (index, step) in span.steps.clone().enumerate() {
+            let first = index * span.step_len + 2 * lane;
+            let (weights, next) =
+                (&mut span.rows[first..][..2], &mut span.priors[first + span.step_len..][..2]);
+            let mut row = [prior[0] * load(simd, &weights[0]), prior[1] + load(simd, &weights[1])];
+            (weights[0], weights[1]) = (row[0].to_array(), row[1].to_array());
+            if (step + 1) & (span.rescale_every - 1) == 0 {
+                span.scales[lane] += rescale(simd, Arithmetic::Wide, &[], weights);
+                row = [load(simd, &weights[0]), load(simd, &weights[1])];
+            }
+            prior = few.apply::<S, PAIR>(row);
+            (next[0], next[1]) = (prior[0].to_array(), prior[1].to_array());
+        }
     }
 }
 

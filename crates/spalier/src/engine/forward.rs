@@ -101,8 +101,7 @@ impl Sweep<'_> {
             (Some(table), Values::Symbols(symbols)) => table.load(pass.level, symbols, picks, out),
             _ => {
                 blocks.resize_with(blocks.len().max(chunk.block + 1), Default::default);
-                blocks[chunk.block].load(pass.level, pass.data, picks);
-                densities.load(&*pass.plan.emission, &mut blocks[chunk.block], self.arithmetic, out)
+                densities.load(pass, picks, &mut blocks[chunk.block], self.arithmetic, out)
             }
         };
         if let Some(labels) = pass.data.labels() {

@@ -50,19 +50,36 @@ impl Layout {
             bytes => (least.max(COMFORTABLE_BYTES / bytes), least.max(MOST_BYTES / bytes)),
         };
         let fair_share = (total / (2 * lanes).max(4)).max(NEVER_CUT);
-        let warm_up = if longest > fair_share.min(most) { probe(pass)? } else { None };
+        let wants_seams = longest > fair_share.min(most) && !pass.plan.chain.never_forgets();
+        let warm_up = if wants_seams { probe(pass)? } else { None };
         let whole = if warm_up.is_some() { fair_share.min(most) } else { most };
         let len = match warm_up {
             Some(steps) if 4 * steps <= most => {
                 let spread = total / (lanes * tasks.min(4));
-                comfortable.max(STEPS_PER_WARM_UP * steps).min(most).min(spread.max(steps))
+                comfortable.max(STEPS_PER_WARM_UP * steps).min(most).min(spread.max(4 * steps))
             }
             _ => comfortable.min(total.div_ceil(lanes * tasks.min(4))),
         };
-        // The same number of full sweeps for every task.
-        let sweeps = total.div_ceil(len * lanes);
-        let sweeps = sweeps.next_multiple_of(tasks.min(1 << sweeps.ilog2()).min(8));
-        Ok(Self { cuts: cuts(pass, sweeps * lanes, whole), warm_up, tasks })
+        let (wanted, sweeps) = (total.div_ceil(len), total.div_ceil(len * lanes));
+        let blocks = match wanted {
+            // A matrix product is as fast for four lanes as for one.
+            ..=8 if warm_up.is_some() && lanes > 1 => {
+                if wanted <= 5 && pass.plan.quads == 1 {
+                    4
+                } else {
+                    8
+                }
+            }
+            // The same number of full sweeps for every task.
+            _ => lanes * sweeps.next_multiple_of(tasks.min(1 << sweeps.ilog2()).min(8)),
+        };
+        if std::env::var_os("K_V").is_some() {
+            eprintln!(
+                "{warm_up:?} {len} {tasks} {:?}",
+                cuts(pass, blocks, whole).windows(2).map(|w| w[1] - w[0]).collect::<Vec<_>>()
+            );
+        }
+        Ok(Self { cuts: cuts(pass, blocks, whole), warm_up, tasks })
     }
 
     pub fn blocks(&self) -> usize {

@@ -107,7 +107,8 @@ impl Sweep<'_> {
         dispatch!(self.pass.level, simd => match moves {
                     Moves::Few(few) if few.is_pair() => in_registers::<_, true>(simd, few, span),
                     Moves::Few(few) => in_registers::<_, false>(simd, few, span),
-                    Moves::Dense(dense) if dense.is_small() => by_matrix::<_, 8>(simd, dense, span),
+                    Moves::Dense(dense) if dense.size() == 6 => by_matrix::<_, 6>(simd, dense, span),
+            Moves::Dense(dense) if dense.is_small() => by_matrix::<_, 8>(simd, dense, span),
                     Moves::Dense(dense) => by_matrix::<_, 0>(simd, dense, span),
                     Moves::Grouped(grouped) => {
                         let counts = tally.as_mut().map(|tally| tally.moves(self.arithmetic, moves));

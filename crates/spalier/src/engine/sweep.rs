@@ -170,6 +170,9 @@ impl<'a> Sweep<'a> {
     /// Lists in [`Scratch::picks`] the step of the data for each of a chunk's entries. A lane that
     /// ends in the chunk repeats its last. The data of the next chunk on this `way` is prefetched.
     pub fn pick(&mut self, chunk: &Chunk, way: Way) {
+        // Kernels that read rows where they lie fetch them as they go.
+        let is_by_rows = self.scratch.blocks.first().is_some_and(|block| block.is_by_rows)
+            && self.pass.data.width() > 1;
         let (pass, picks) = (self.pass, &mut self.scratch.picks);
         let step_of = |lane: &Lane<'_>, step| pass.step_at(lane.run.positions.start + step);
         if let [lane] = &self.lanes[..chunk.lanes] {
@@ -184,7 +187,8 @@ impl<'a> Sweep<'a> {
             } else {
                 step.checked_sub(self.chunk_len)
             };
-            if let Some(next) = next.filter(|_| !pass.reversed) {
+            if let Some(next) = next.filter(|_| !pass.reversed && (way == Way::Back || !is_by_rows))
+            {
                 pass.data.prefetch(next, self.chunk_len);
             }
         }

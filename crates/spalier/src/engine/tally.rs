@@ -8,6 +8,7 @@ use super::scratch::Scratch;
 use super::sweep::{Chunk, Sweep, Way};
 use super::weights::{LOOK_AHEAD, row_of};
 use crate::data::{Code, Values, with_codes};
+use crate::emission::Rows;
 use crate::memory::prefetch;
 use crate::simd::*;
 use crate::{Columns, Statistics};
@@ -119,19 +120,24 @@ impl Sweep<'_> {
                 _ => count_symbols::<_, 0>(simd, posteriors, quads, alphabet, codes, picks, counts),
             }));
         }
-        let Scratch { posteriors, blocks, weights, .. } = self.scratch;
-        let block = &mut blocks[chunk.block];
-        if block.is_all_absent() {
-            return;
+        let is_by_rows = self.scratch.blocks[chunk.block].is_by_rows;
+        if is_by_rows {
+            self.pick(chunk, Way::Back);
         }
-        for entry in block.absent() {
+        let Scratch { posteriors, blocks, weights, picks, .. } = self.scratch;
+        let (block, entries) = (&mut blocks[chunk.block], chunk.entries());
+        for entry in block.absent().iter().take_while(|_| !is_by_rows) {
             posteriors[entry * quads..][..quads].fill([0.0; 4]);
         }
-        let (entries, padded) = (chunk.entries(), chunk.entries().next_multiple_of(16));
         weights.reset(4 * quads, entries);
-        let rows = &posteriors[..entries * quads];
-        dispatch!(pass.level, simd => to_columns(simd, rows, quads, padded, weights));
-        pass.plan.emission.accumulate(block, weights, statistics);
+        dispatch!(pass.level, simd => to_columns(simd, &posteriors[..entries * quads], quads, weights));
+        match Rows::new(pass.level, pass.data, picks).filter(|_| is_by_rows) {
+            Some(rows) => {
+                pass.plan.emission.accumulate_rows(rows, &mut block.notes, weights, statistics)
+            }
+            None if block.is_all_absent() => {}
+            None => pass.plan.emission.accumulate(block, weights, statistics),
+        }
     }
 }
 
@@ -166,10 +172,10 @@ fn count_symbols<S: Simd, const LEN: usize>(
     }
 }
 
-/// Transposes rows into one column per state, with zeros up to `padded` entries.
+/// Transposes rows into one column per state, padded with zeros.
 #[simd]
-fn to_columns<S: Simd>(simd: S, rows: &[Quad], quads: usize, padded: usize, columns: &mut Columns) {
-    let stride = padded / 4;
+fn to_columns<S: Simd>(simd: S, rows: &[Quad], quads: usize, columns: &mut Columns) {
+    let stride = columns.stride();
     for quad in 0..quads {
         let out = &mut columns.all_mut()[4 * quad * stride..][..4 * stride];
         for four in 0..stride {

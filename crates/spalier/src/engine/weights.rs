@@ -3,10 +3,12 @@
 use std::f64::consts::LN_2;
 
 use super::arithmetic::Arithmetic;
+use super::pass::Pass;
 use crate::data::{Code, with_codes};
+use crate::emission::Rows;
 use crate::memory::prefetch;
 use crate::simd::*;
-use crate::{Block, Categorical, Columns, Emission, Symbols};
+use crate::{Block, Categorical, Columns, Symbols};
 
 /// How many entries ahead a large table's rows are fetched.
 pub(super) const LOOK_AHEAD: usize = 12;
@@ -23,7 +25,8 @@ pub(super) struct Table {
 /// A code's row in a table of `symbols` symbols.
 #[inline(always)]
 pub(super) fn row_of(code: impl Code, symbols: usize) -> usize {
-    if code.is_missing() { symbols + 1 } else { (code.value() as u64).min(symbols as u64) as usize }
+    let known = (code.value() as u64).min(symbols as u64) as usize;
+    std::hint::select_unpredictable(code.is_missing(), symbols + 1, known)
 }
 
 impl Table {
@@ -101,23 +104,29 @@ pub(super) struct Densities {
 }
 
 impl Densities {
-    /// Writes one row per entry of the block to `out`: its densities, which for sums are relative to the
+    /// Writes one row per picked step to `out`: its densities, which for sums are relative to the
     /// largest. Returns their lowest logarithm. Up to three further rows are overwritten.
     pub fn load(
         &mut self,
-        emission: &dyn Emission,
+        pass: &Pass<'_>,
+        picks: &[usize],
         block: &mut Block,
         arithmetic: Arithmetic,
         out: &mut [Quad],
     ) -> f64 {
-        let (states, steps) = (emission.states(), block.steps());
+        let (emission, states, steps) =
+            (&*pass.plan.emission, pass.plan.emission.states(), picks.len());
         self.logs.reset(states, steps);
         self.exponents.reset(if arithmetic == Arithmetic::Wide { states } else { 0 }, steps);
-        if !block.is_all_absent() {
-            emission.log_densities(block, &mut self.logs);
-        }
-        if !block.absent().is_empty() {
-            for state in 0..states {
+        block.is_by_rows = Rows::new(pass.level, pass.data, picks).is_some_and(|rows| {
+            emission.log_densities_of_rows(rows, &mut block.notes, &mut self.logs)
+        });
+        if !block.is_by_rows {
+            block.load(pass.level, pass.data, picks);
+            if !block.is_all_absent() {
+                emission.log_densities(block, &mut self.logs);
+            }
+            for state in (0..states).take_while(|_| !block.absent().is_empty()) {
                 let logs = self.logs.column_mut(state);
                 block.absent().iter().for_each(|&step| logs[step] = 0.0);
             }
@@ -127,7 +136,7 @@ impl Densities {
                 .for_each(|state| self.logs.quads_mut(state).as_flattened_mut()[steps..].fill(0.0));
         }
         self.shifts.reset(self.logs.stride());
-        dispatch!(block.level, simd => to_weights(simd, self, states, arithmetic, out))
+        dispatch!(pass.level, simd => to_weights(simd, self, states, arithmetic, out))
     }
 
     /// The sum of `count` largest log-densities, of every `stride`-th entry from `first` on.

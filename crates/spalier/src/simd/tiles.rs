@@ -1,6 +1,6 @@
 //! Columns of numbers, sixteen at a time.
 
-use super::{Four, Quad, Simd, load, splat};
+use super::{Four, Quad, Simd, f64x4, load, splat};
 use fearless_simd::prelude::*;
 
 /// Sixteen consecutive entries of a column: what a kernel keeps in registers.
@@ -53,4 +53,13 @@ pub(crate) fn sum<S: Simd>(simd: S, column: &[Quad]) -> f64 {
 #[inline(always)]
 pub(crate) fn total<S: Simd>([a, b, c, d]: Four<S>) -> f64 {
     ((a + b) + (c + d)).reduce_sum()
+}
+
+/// The sum of each of four vectors.
+#[inline(always)]
+pub(crate) fn totals<S: Simd>(simd: S, [a, b, c, d]: Four<S>) -> f64x4<S> {
+    let ab = load(simd, &[a[0], b[0], a[2], b[2]]) + load(simd, &[a[1], b[1], a[3], b[3]]);
+    let cd = load(simd, &[c[0], d[0], c[2], d[2]]) + load(simd, &[c[1], d[1], c[3], d[3]]);
+    let ((ab_low, ab_high), (cd_low, cd_high)) = (ab.split(), cd.split());
+    ab_low.combine(cd_low) + ab_high.combine(cd_high)
 }

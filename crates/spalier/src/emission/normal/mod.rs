@@ -1,23 +1,27 @@
 //! A set of multivariate normal distributions: the states of a Gaussian emission, or the
 //! components of a mixture.
 
+mod by_rows;
 mod covariance;
 mod density;
 mod factor;
 mod gaps;
 mod moments;
-mod sparse_sums;
+
 mod update;
 
 use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
 
 pub use covariance::Covariance;
 use factor::Factor;
+pub(super) use moments::Observed;
 use ndarray::{ArrayD, ArrayViewD};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
 use super::Columns;
+use crate::simd::Quads;
 use crate::{Error, Frozen, Result, check};
 
 #[derive(Debug, Clone)]
@@ -28,6 +32,7 @@ pub(super) struct Normals {
     /// Shaped like the means if they are diagonal, and with one more axis if not.
     covariances: ArrayD<f64>,
     factors: Vec<Factor>,
+    by_row: OnceLock<Arc<Quads>>,
     width: usize,
 }
 
@@ -37,7 +42,7 @@ struct Scratch {
     filled: Columns,
     deviations: Columns,
     numbers: Vec<f64>,
-    rows: sparse_sums::Rows,
+    heavy: Vec<usize>,
 }
 
 thread_local! {
@@ -54,7 +59,8 @@ impl Normals {
         let means = check::filled("means", means)?;
         let (kind, covariances) = covariance::expand(kind, means.shape(), covariances)?;
         let width = means.shape()[means.ndim() - 1];
-        let mut normals = Self { kind, means, covariances, factors: Vec::new(), width };
+        let mut normals =
+            Self { kind, means, covariances, factors: Vec::new(), by_row: OnceLock::new(), width };
         for index in 0..normals.count() {
             let wrong = |name, problem: String| {
                 let (state, component) = (index / normals.per_state(), index % normals.per_state());

@@ -4,9 +4,8 @@
 //! they lose at most one digit, and one pass over the data is enough. When a block would pull the
 //! mean further away, the anchor moves first.
 
-use super::sparse_sums::WIDE;
-use super::{Normals, SCRATCH, Scratch};
-use crate::emission::Columns;
+use super::{Normals, SCRATCH, Scratch, by_rows};
+use crate::emission::{Columns, Rows};
 use crate::simd::*;
 
 /// One distribution's part of the statistics.
@@ -92,6 +91,13 @@ pub(super) fn entries(width: usize, len: usize) -> impl Iterator<Item = (usize, 
     })
 }
 
+/// A block's observations, in one of two forms.
+#[derive(Clone, Copy)]
+pub(in crate::emission) enum Observed<'a> {
+    Columns { data: &'a Columns, complete: bool },
+    Rows(Rows<'a>),
+}
+
 /// A block of less weight than this is left out, so that dividing by a weight is always safe.
 const WEIGHTLESS: f64 = 1e-280;
 
@@ -113,13 +119,12 @@ impl Normals {
     pub fn accumulate(
         &self,
         level: Level,
-        data: &Columns,
-        complete: bool,
+        data: Observed<'_>,
         weights: &Columns,
         statistics: &mut [f64],
     ) {
         SCRATCH.with_borrow_mut(|scratch| {
-            dispatch!(level, simd => accumulate(simd, self, data, complete, weights, statistics, scratch));
+            dispatch!(level, simd => accumulate(simd, self, data, weights, statistics, scratch));
         });
     }
 
@@ -144,18 +149,17 @@ impl Normals {
 fn accumulate<S: Simd>(
     simd: S,
     normals: &Normals,
-    data: &Columns,
-    complete: bool,
+    observed: Observed<'_>,
     weights: &Columns,
     statistics: &mut [f64],
     scratch: &mut Scratch,
 ) {
-    let (width, len, gaps) =
-        (normals.width, normals.moments_len(), normals.find_gaps(data, complete));
-    let skips_steps = complete && normals.kind.is_diagonal() && width >= WIDE;
-    if skips_steps {
-        scratch.rows.load(simd, data, width);
-    }
+    let (width, len, none) = (normals.width, normals.moments_len(), Columns::default());
+    let (data, complete) = match observed {
+        Observed::Columns { data, complete } => (data, complete),
+        Observed::Rows(_) => (&none, true),
+    };
+    let gaps = normals.find_gaps(data, complete);
     scratch.numbers.resize(len, 0.0);
     scratch.deviations.reset(width + 1, data.steps());
     let mut block = Moments::new(&mut scratch.numbers, width);
@@ -182,8 +186,9 @@ fn accumulate<S: Simd>(
         // Each move gains about sixteen digits, so more are needed only for tied values.
         for moves_left in (0..4).rev() {
             block.anchor.copy_from_slice(all.anchor);
-            if skips_steps {
-                scratch.rows.sums(simd, weights, *all.weight + *block.weight, &mut block);
+            if let Observed::Rows(rows) = observed {
+                let total = *all.weight + *block.weight;
+                by_rows::sums(simd, rows, weights, total, &mut scratch.heavy, &mut block);
             } else if block.second.len() == width {
                 diagonal_sums(simd, columns, weights, &mut block);
             } else {

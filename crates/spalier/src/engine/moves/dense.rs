@@ -1,6 +1,6 @@
 //! A step as a small matrix product: one row per lane, times the transitions.
 //!
-//! `N` is 8 for up to eight states, so that loops unroll, and 0 for more.
+//! `N` is 6 or 8 for up to that many states, so that loops unroll, and 0 for more.
 
 use super::{TIE_BREAK, nothing};
 use crate::Chain;
@@ -39,13 +39,18 @@ impl Dense {
         Self { states, quads, strips, into }
     }
 
+    /// The `N` that suits.
+    pub fn size(&self) -> usize {
+        if self.is_small() { self.states.next_multiple_of(2) } else { 0 }
+    }
+
     pub fn is_small(&self) -> bool {
         self.quads == 2
     }
 
     #[inline(always)]
     pub fn quads<const N: usize>(&self) -> usize {
-        if N > 0 { N / 4 } else { self.quads }
+        if N > 0 { 2 } else { self.quads }
     }
 
     /// The logarithms of the moves into each state.

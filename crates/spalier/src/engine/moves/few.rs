@@ -85,3 +85,53 @@ impl Few {
         (2 * (second_pair.to_bitmask() >> state & 1) + (odd.to_bitmask() >> state & 1)) as usize
     }
 }
+
+/// [`Few`] in wide arithmetic.
+#[derive(Clone, Copy)]
+pub(in crate::engine) struct WideFew {
+    pub is_pair: bool,
+    /// Slot `s` of entry `e` is the move from state `s ^ e` to state `s`.
+    weights: [Quad; 4],
+    exponents: [Quad; 4],
+}
+
+impl WideFew {
+    pub fn new(states: usize, arcs: impl Iterator<Item = (usize, usize, f64)>) -> Self {
+        let (weight, exponent) = Arithmetic::Wide.encode(0.0);
+        let mut few =
+            Self { is_pair: states <= 2, weights: [[weight; 4]; 4], exponents: [[exponent; 4]; 4] };
+        for (from, to, p) in arcs {
+            (few.weights[from ^ to][to], few.exponents[from ^ to][to]) = Arithmetic::Wide.encode(p);
+        }
+        few
+    }
+
+    /// Moves a row of mantissas and exponents one step.
+    #[inline(always)]
+    pub fn apply<S: Simd, const PAIR: bool>(
+        &self,
+        [mantissas, exponents]: [f64x4<S>; 2],
+    ) -> [f64x4<S>; 2] {
+        let (simd, count) = (mantissas.simd, if PAIR { 2 } else { 4 });
+        let (mantissas, mut exponents) = (swaps(mantissas), swaps(exponents));
+        for entry in 0..count {
+            exponents[entry] += load(simd, &self.exponents[entry]);
+        }
+        let top = exponents[0].max(exponents[1]);
+        let top = if PAIR { top } else { top.max(exponents[2].max(exponents[3])) };
+        let mut terms = mantissas;
+        for entry in 0..count {
+            terms[entry] *=
+                load(simd, &self.weights[entry]) * pow2(simd, exponents[entry] - top.max(f64::MIN));
+        }
+        [
+            if PAIR { terms[0] + terms[1] } else { (terms[0] + terms[1]) + (terms[2] + terms[3]) },
+            top,
+        ]
+    }
+}
+
+#[inline(always)]
+fn swaps<S: Simd>(row: f64x4<S>) -> Four<S> {
+    [row, swap_neighbours(row), swap_halves(row), swap_neighbours(swap_halves(row))]
+}

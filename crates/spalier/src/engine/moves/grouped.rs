@@ -1,11 +1,11 @@
 //! A step along listed arcs, four at a time: one into each state of a quad.
 //!
 //! Where the four sources are neighbours, as along the diagonals of a banded chain, they are loaded
-//! as one vector.
+//! as one vector, and where they are the same, as one number.
 
 use std::ops::Range;
 
-use super::{TIE_BREAK, nothing};
+use super::{TIE_BREAK, WideFew, nothing};
 use crate::engine::arithmetic::Arithmetic;
 use crate::simd::*;
 
@@ -17,15 +17,22 @@ pub(in crate::engine) struct Grouped {
     arcs: Vec<[Option<u32>; 4]>,
     /// Consecutive quads of one shape.
     stretches: Vec<(Range<usize>, Shape)>,
+    /// The same moves for the way forward, if they are wide and among up to four states.
+    pub few: Option<WideFew>,
 }
 
-/// How many groups enter a quad, and whether all of them are adjacent.
-type Shape = (usize, bool);
+/// How many groups enter a quad, and how all of them are read.
+type Shape = (usize, u8);
 
-/// How a kernel reads sources: as each group says, as one vector, or one by one.
+/// How a kernel reads sources: as each group says, as one vector, one by one, or one for all.
 const EITHER: u8 = 0;
 const ADJACENT: u8 = 1;
 const SCATTERED: u8 = 2;
+const SHARED: u8 = 3;
+
+/// A load that spans two recent stores waits for both to finish. With up to this many quads under
+/// way, reading one by one is faster.
+const FEW_QUADS: usize = 6;
 
 /// A slot without an arc has weight zero.
 #[derive(Clone)]
@@ -35,17 +42,18 @@ struct Group {
     /// In wide arithmetic, the weights' exponents.
     exponents: Quad,
     sources: [u32; 4],
-    adjacent: bool,
+    /// The quickest way to read the sources.
+    read: u8,
 }
 
 impl Group {
     #[inline(always)]
     fn fetch<S: Simd, const READ: u8>(&self, simd: S, row: &[Quad]) -> f64x4<S> {
         let (row, [a, b, c, d]) = (row.as_flattened(), self.sources);
-        if READ == ADJACENT || READ == EITHER && self.adjacent {
-            f64x4::from_slice(simd, &row[a as usize..a as usize + 4])
-        } else {
-            load(simd, &[row[a as usize], row[b as usize], row[c as usize], row[d as usize]])
+        match if READ == EITHER { self.read } else { READ } {
+            ADJACENT => f64x4::from_slice(simd, &row[a as usize..a as usize + 4]),
+            SHARED => splat(simd, row[a as usize]),
+            _ => load(simd, &[row[a as usize], row[b as usize], row[c as usize], row[d as usize]]),
         }
     }
 }
@@ -53,7 +61,7 @@ impl Group {
 /// Evaluates `$body` for each quad, with the groups that enter it and the index of their first.
 /// Banded chains have two or three, and knowing that frees the loops of branches.
 macro_rules! for_each_quad {
-    ($grouped:expr, |$quad:ident, $first:ident, $groups:ident, $read:ident| $body:expr) => {
+    ($grouped:expr, $lanes:expr, |$quad:ident, $first:ident, $groups:ident, $read:ident| $body:expr) => {
         for (quads, shape) in &$grouped.stretches {
             macro_rules! stretch {
                 ($count:expr, $how:expr) => {{
@@ -67,9 +75,11 @@ macro_rules! for_each_quad {
                 }};
             }
             match *shape {
-                (2, true) => stretch!(2, ADJACENT),
-                (3, true) => stretch!(3, ADJACENT),
-                (2, false) => stretch!(2, SCATTERED),
+                (count, SHARED) => stretch!(count, SHARED),
+                (2, ADJACENT) if $lanes * $grouped.quads() > FEW_QUADS => stretch!(2, ADJACENT),
+                (3, ADJACENT) if $lanes * $grouped.quads() > FEW_QUADS => stretch!(3, ADJACENT),
+                (2, _) => stretch!(2, SCATTERED),
+                (count, _) if $lanes * $grouped.quads() <= FEW_QUADS => stretch!(count, SCATTERED),
                 (count, _) => stretch!(count, EITHER),
             }
         }
@@ -98,27 +108,60 @@ impl Grouped {
     ) -> Self {
         let mut links: Vec<Link> =
             arcs.zip(0..).map(|((from, to, p), index)| Link { from, to, p, index }).collect();
-        links.sort_unstable_by_key(|link| (link.to / 4, link.window(), link.to));
+        links.sort_unstable_by_key(|link| (link.to / 4, link.from));
+        let few = (states <= 4 && arithmetic == Arithmetic::Wide)
+            .then(|| WideFew::new(states, links.iter().map(|link| (link.from, link.to, link.p))));
         let (quads, mut rest) = (states.div_ceil(4), links.as_slice());
-        let mut grouped =
-            Self { starts: vec![0], groups: Vec::new(), arcs: Vec::new(), stretches: Vec::new() };
+        let mut grouped = Self {
+            starts: vec![0],
+            groups: Vec::new(),
+            arcs: Vec::new(),
+            stretches: Vec::new(),
+            few,
+        };
         let mut scattered: [Vec<&Link>; 4] = Default::default();
         for quad in 0..quads {
             let entering;
             (entering, rest) = rest.split_at(rest.partition_point(|link| link.to / 4 == quad));
-            for links in entering.chunk_by(|a, b| a.window() == b.window()) {
+            let (mut others, slots) = (Vec::new(), (states - 4 * quad).min(4));
+            let by_source = || entering.chunk_by(|a, b| a.from == b.from);
+            // In a dense part, each source enters most of the quad.
+            let is_dense = 4 * entering.len() > 3 * slots * by_source().count();
+            for links in by_source() {
+                if is_dense {
+                    grouped.push(links, [links[0].from; 4], SHARED, arithmetic);
+                } else {
+                    others.extend(links);
+                }
+            }
+            others.sort_by_key(|link| link.window());
+            for links in others.chunk_by(|a, b| a.window() == b.window()) {
                 match usize::try_from(links[0].window()) {
-                    Ok(window) if links.len() >= 3 && window + 4 <= 4 * quads => {
-                        grouped.push(links, Some(window), arithmetic)
+                    Ok(first) if links.len() >= 3 && first + 4 <= 4 * quads => {
+                        grouped.push(
+                            links.iter().copied(),
+                            [first, first + 1, first + 2, first + 3],
+                            ADJACENT,
+                            arithmetic,
+                        );
                     }
                     _ => links.iter().for_each(|link| scattered[link.to % 4].push(link)),
                 }
             }
             while scattered.iter().any(|links| !links.is_empty()) {
-                grouped.push(scattered.iter_mut().filter_map(Vec::pop), None, arithmetic);
+                grouped.push(
+                    scattered.iter_mut().filter_map(Vec::pop),
+                    [0; 4],
+                    SCATTERED,
+                    arithmetic,
+                );
             }
             let groups = &grouped.groups[grouped.starts[quad]..];
-            let shape = (groups.len(), groups.iter().all(|group| group.adjacent));
+            let read = groups
+                .iter()
+                .map(|group| group.read)
+                .reduce(|a, b| if a == b { a } else { EITHER });
+            let shape = (groups.len(), read.unwrap_or(EITHER));
             match grouped.stretches.last_mut() {
                 Some((quads, last)) if *last == shape => quads.end += 1,
                 _ => grouped.stretches.push((quad..quad + 1, shape)),
@@ -131,16 +174,16 @@ impl Grouped {
     fn push<'a>(
         &mut self,
         links: impl IntoIterator<Item = &'a Link>,
-        window: Option<usize>,
+        sources: [usize; 4],
+        read: u8,
         arithmetic: Arithmetic,
     ) {
         let ((weight, exponent), mut arcs) = (arithmetic.encode(0.0), [None; 4]);
-        let sources = std::array::from_fn(|slot| window.map_or(0, |first| (first + slot) as u32));
         let mut group = Group {
             weights: [weight; 4],
             exponents: [exponent; 4],
-            sources,
-            adjacent: window.is_some(),
+            sources: sources.map(|source| source as u32),
+            read,
         };
         for link in links {
             let slot = link.to % 4;
@@ -165,7 +208,7 @@ impl Grouped {
         out: &mut [Quad],
     ) {
         let quads = self.quads();
-        for_each_quad!(self, |quad, first, groups, READ| for lane in 0..lanes {
+        for_each_quad!(self, lanes, |quad, first, groups, READ| for lane in 0..lanes {
             let (row, mut sum) = (&rows[lane * quads..][..quads], nothing::<S, BEST>(simd));
             for group in groups {
                 let (sources, arcs) =
@@ -180,7 +223,7 @@ impl Grouped {
     #[inline(always)]
     pub fn apply_wide<S: Simd>(&self, simd: S, lanes: usize, rows: &[Quad], out: &mut [Quad]) {
         let quads = self.quads();
-        for_each_quad!(self, |quad, first, groups, READ| for lane in 0..lanes {
+        for_each_quad!(self, lanes, |quad, first, groups, READ| for lane in 0..lanes {
             let (mantissas, exponents) = halves(rows, lane, quads);
             let (mut top, mut sum) = (nothing::<S, true>(simd), splat(simd, 0.0));
             for group in groups {
@@ -212,7 +255,7 @@ impl Grouped {
         (counted, counts): (u32, &mut [Quad]),
     ) {
         let quads = self.quads();
-        for_each_quad!(self, |quad, first, groups, READ| for lane in 0..lanes {
+        for_each_quad!(self, lanes, |quad, first, groups, READ| for lane in 0..lanes {
             let plain = |rows| (&<[Quad]>::split_at(rows, lane * quads).1[..quads], &[][..]);
             let (row, ratios) = if WIDE {
                 (halves(rows, lane, quads), halves(ratios, lane, quads))

@@ -5,7 +5,7 @@ mod few;
 mod grouped;
 
 pub(super) use dense::{Dense, best_sum};
-pub(super) use few::Few;
+pub(super) use few::{Few, WideFew};
 pub(super) use grouped::Grouped;
 
 use super::arithmetic::Arithmetic;
