@@ -48,32 +48,49 @@ pub(super) fn advance(level: Level, arithmetic: Arithmetic, moves: &Moves, span:
 
 #[simd]
 fn in_registers<S: Simd, const BEST: bool, const PAIR: bool>(simd: S, few: &Few, span: Span<'_>) {
+    let (arithmetic, few) = (if BEST { Arithmetic::Best } else { Arithmetic::Scaled }, *few);
     match span.lanes {
-        LANES => span.run_in_registers::<S, BEST, PAIR>(simd, few, LANES),
-        1 => span.run_in_registers::<S, BEST, PAIR>(simd, few, 1),
-        lanes => span.run_in_registers::<S, BEST, PAIR>(simd, few, lanes),
+        LANES => span.run_in_registers(
+            simd,
+            arithmetic,
+            LANES,
+            #[inline(always)]
+            |[row]| [few.apply::<S, BEST, PAIR>(row)],
+        ),
+        1 => span.run_in_registers(
+            simd,
+            arithmetic,
+            1,
+            #[inline(always)]
+            |[row]| [few.apply::<S, BEST, PAIR>(row)],
+        ),
+        lanes => span.run_in_registers(
+            simd,
+            arithmetic,
+            lanes,
+            #[inline(always)]
+            |[row]| [few.apply::<S, BEST, PAIR>(row)],
+        ),
     }
 }
 
-/// One lane after another: a wide step has enough work to hide its own latency.
 #[simd]
 fn wide_in_registers<S: Simd, const PAIR: bool>(simd: S, few: &WideFew, span: Span<'_>) {
-    for lane in 0..span.lanes {
-        let mut prior =
-            [load(simd, &span.priors[2 * lane]), load(simd, &span.priors[2 * lane + 1])];
-        for (index, step) in span.steps.clone().enumerate() {
-            let first = index * span.step_len + 2 * lane;
-            let (weights, next) =
-                (&mut span.rows[first..][..2], &mut span.priors[first + span.step_len..][..2]);
-            let mut row = [prior[0] * load(simd, &weights[0]), prior[1] + load(simd, &weights[1])];
-            (weights[0], weights[1]) = (row[0].to_array(), row[1].to_array());
-            if (step + 1) & (span.rescale_every - 1) == 0 {
-                span.scales[lane] += rescale(simd, Arithmetic::Wide, &[], weights);
-                row = [load(simd, &weights[0]), load(simd, &weights[1])];
-            }
-            prior = few.apply::<S, PAIR>(row);
-            (next[0], next[1]) = (prior[0].to_array(), prior[1].to_array());
-        }
+    match span.lanes {
+        1 => span.run_in_registers(
+            simd,
+            Arithmetic::Wide,
+            1,
+            #[inline(always)]
+            |row| few.apply::<S, PAIR>(row),
+        ),
+        lanes => span.run_in_registers(
+            simd,
+            Arithmetic::Wide,
+            lanes,
+            #[inline(always)]
+            |row| few.apply::<S, PAIR>(row),
+        ),
     }
 }
 
@@ -91,13 +108,12 @@ fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, 
             #[inline(always)]
             |rows, out| matrix.apply::<BEST>(LANES, rows, out),
         ),
-        1 if N > 0 => span.run(
+        1 if N > 0 => span.run_in_registers(
             simd,
             arithmetic,
-            quads,
             1,
             #[inline(always)]
-            |rows, out| matrix.apply::<BEST>(1, rows, out),
+            |row| matrix.apply_to_small::<BEST>(row),
         ),
         lanes => span.run(
             simd,
@@ -141,42 +157,56 @@ fn arc_steps<S: Simd>(
 }
 
 impl Span<'_> {
-    /// Like [`Span::run`], but no step waits for the one before to pass through memory.
+    /// Like [`Span::run`] for rows of `LEN` quads, but no step waits for the one before to pass
+    /// through memory.
     #[inline(always)]
-    fn run_in_registers<S: Simd, const BEST: bool, const PAIR: bool>(
+    fn run_in_registers<S: Simd, const LEN: usize>(
         self,
         simd: S,
-        few: &Few,
+        arithmetic: Arithmetic,
         lanes: usize,
+        apply: impl Fn([f64x4<S>; LEN]) -> [f64x4<S>; LEN],
     ) {
-        let arithmetic = if BEST { Arithmetic::Best } else { Arithmetic::Scaled };
-        let (few, mut lowest, mut priors) =
-            (*few, load(simd, &self.lowest[0]), [splat(simd, 0.0); LANES]);
+        let (mut lowest, mut priors) =
+            ([splat(simd, f64::INFINITY); LEN], [[splat(simd, 0.0); LEN]; LANES]);
         for lane in 0..LANES {
-            priors[lane] = load(simd, &self.priors[lane.min(lanes - 1)]);
+            for quad in 0..LEN {
+                priors[lane][quad] = load(simd, &self.priors[lane.min(lanes - 1) * LEN + quad]);
+            }
         }
         for (index, step) in self.steps.enumerate() {
-            let rows = &mut self.rows[index * self.step_len..][..lanes];
-            let next = &mut self.priors[(index + 1) * self.step_len..][..lanes];
+            let rows = self.rows[index * self.step_len..][..lanes * LEN].as_chunks_mut::<LEN>().0;
+            let next =
+                self.priors[(index + 1) * self.step_len..][..lanes * LEN].as_chunks_mut::<LEN>().0;
             let rescales = (step + 1) & (self.rescale_every - 1) == 0;
             for lane in 0..LANES {
                 if lane < lanes {
-                    let (prior, weights) = (priors[lane], load(simd, &rows[lane]));
-                    let mut row = [if BEST { prior + weights } else { prior * weights }.to_array()];
-                    if rescales {
-                        self.scales[lane] +=
-                            rescale(simd, arithmetic, &[prior.to_array()], &mut row);
+                    let (mut prior, mut row) = (rows[lane], rows[lane]);
+                    for quad in 0..LEN {
+                        prior[quad] = priors[lane][quad].to_array();
                     }
-                    priors[lane] = few.apply::<S, BEST, PAIR>(load(simd, &row[0]));
-                    (rows[lane], next[lane]) = (row[0], priors[lane].to_array());
-                    if !BEST {
-                        lowest = lowest.min(priors[lane]);
+                    weigh(simd, arithmetic, LEN / 2, 1, &prior, &mut row);
+                    if rescales {
+                        self.scales[lane] += rescale(simd, arithmetic, &prior, &mut row);
+                    }
+                    for quad in 0..LEN {
+                        priors[lane][quad] = load(simd, &row[quad]);
+                    }
+                    (rows[lane], priors[lane]) = (row, apply(priors[lane]));
+                    for quad in 0..LEN {
+                        next[lane][quad] = priors[lane][quad].to_array();
+                        if arithmetic == Arithmetic::Scaled {
+                            lowest[quad] = lowest[quad].min(priors[lane][quad]);
+                        }
                     }
                 }
             }
         }
-        self.lowest[0] = lowest.to_array();
+        for (so_far, lowest) in self.lowest.iter_mut().zip(lowest) {
+            *so_far = lowest.min(load(simd, so_far)).to_array();
+        }
     }
+
     #[inline(always)]
     fn run<S: Simd>(
         self,

@@ -60,7 +60,7 @@ impl Wide {
     }
 
     #[inline]
-    fn store(self, row: &mut [Quad], state: usize) {
+    pub(super) fn store(self, row: &mut [Quad], state: usize) {
         let (mantissas, exponents) = {
             let half = 2 * row.len();
             row.as_flattened_mut().split_at_mut(half)

@@ -73,12 +73,8 @@ impl Layout {
             // The same number of full sweeps for every task.
             _ => lanes * sweeps.next_multiple_of(tasks.min(1 << sweeps.ilog2()).min(8)),
         };
-        if std::env::var_os("K_V").is_some() {
-            eprintln!(
-                "{warm_up:?} {len} {tasks} {:?}",
-                cuts(pass, blocks, whole).windows(2).map(|w| w[1] - w[0]).collect::<Vec<_>>()
-            );
-        }
+        // The probe saw two places only, so a block that can afford a longer warm-up takes it.
+        let warm_up = warm_up.map(|steps| steps.max((total / blocks / 12).min(4 * steps)));
         Ok(Self { cuts: cuts(pass, blocks, whole), warm_up, tasks })
     }
 

@@ -22,6 +22,7 @@ mod solve;
 mod survey;
 mod sweep;
 mod tally;
+mod tilt;
 mod trace;
 mod weights;
 

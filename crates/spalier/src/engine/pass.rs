@@ -111,8 +111,18 @@ impl<'a> Pass<'a> {
         Scratch::with(|scratch| {
             for group in order.chunks(self.lanes()) {
                 loop {
-                    let arithmetic =
-                        if caution.wide_sweeps > 0 { Arithmetic::Wide } else { self.arithmetic };
+                    let is_wide = caution.wide_sweeps > 0;
+                    if is_wide
+                        && keep == Keep::Nothing
+                        && group.iter().all(|&run| self.suits_tilt(&runs[run], group.len()))
+                    {
+                        for &run in group {
+                            outcomes[run] = self.sweep_tilted(&runs[run], scratch)?;
+                        }
+                        caution.wide_sweeps -= 1;
+                        break;
+                    }
+                    let arithmetic = if is_wide { Arithmetic::Wide } else { self.arithmetic };
                     let mut sweep = Sweep::new(
                         self,
                         arithmetic,

@@ -74,6 +74,13 @@ impl Plan {
         slot.get_or_init(|| Box::new(Course::new(self, reversed, arithmetic)))
     }
 
+    /// The arcs as `(from, to, probability)`, in the direction of the walk.
+    pub(super) fn arcs(&self, reversed: bool) -> impl Iterator<Item = (usize, usize, f64)> + '_ {
+        self.chain
+            .arcs()
+            .map(move |(from, to, p)| if reversed { (to, from, p) } else { (from, to, p) })
+    }
+
     /// A row that gives every state the weight 1.
     pub(super) fn ones(&self, arithmetic: Arithmetic) -> Vec<Quad> {
         arithmetic.row(self.quads, std::iter::repeat_n(1.0, self.states()))
@@ -87,14 +94,24 @@ impl Plan {
 
 impl Course {
     fn new(plan: &Plan, reversed: bool, arithmetic: Arithmetic) -> Self {
+        Self::with_arcs(
+            plan,
+            reversed,
+            arithmetic,
+            || plan.arcs(reversed),
+            &plan.live_states(reversed),
+        )
+    }
+
+    /// The plan's chain with other probabilities on its arcs, where only `live` states have weight.
+    pub fn with_arcs<I: Iterator<Item = (usize, usize, f64)>>(
+        plan: &Plan,
+        reversed: bool,
+        arithmetic: Arithmetic,
+        arcs: impl Fn() -> I,
+        live: &[bool],
+    ) -> Self {
         let (chain, quads) = (&plan.chain, plan.quads);
-        let arcs = || {
-            chain.arcs().map(
-                move |(from, to, p)| {
-                    if reversed { (to, from, p) } else { (from, to, p) }
-                },
-            )
-        };
         let moves = if plan.is_dense() && arithmetic != Arithmetic::Wide {
             Moves::dense(chain.states(), arcs(), arithmetic)
         } else {
@@ -108,11 +125,10 @@ impl Course {
         let closing =
             (0..chain.states()).map(|state| if reversed { start(state) } else { end(state) });
 
-        let (live, mut floors, mut smallest_move) =
-            (plan.live_states(reversed), vec![[0.0; 4]; quads], 1.0_f64);
+        let (mut floors, mut smallest_move) = (vec![[0.0; 4]; quads], 1.0);
         arcs().filter(|&(from, _, _)| live[from]).for_each(|(_, to, p)| {
             floors.as_flattened_mut()[to] = TRUSTED;
-            smallest_move = smallest_move.min(p);
+            smallest_move = if p < smallest_move { p } else { smallest_move };
         });
         if chain.arc_count() == chain.states().pow(2) && smallest_move > two_to(-200) {
             // No prior is less than `smallest_move` times another, so one speaks for all.

@@ -203,7 +203,7 @@ impl<'a> Job<'a> {
             tail.as_flattened()
                 .iter()
                 .zip(head.as_flattened())
-                .any(|(a, b)| (a - b).abs() > SEAM_TOLERANCE)
+                .any(|(&a, &b)| posteriors_differ(a, b))
         };
         mend(self, (0..self.layout.blocks() - 1).rev(), is_broken, |job, blocks| {
             for &block in blocks {
@@ -213,4 +213,10 @@ impl<'a> Job<'a> {
             job.rehearse(blocks)
         })
     }
+}
+
+/// Small posteriors must agree in relative terms too, because statistics may multiply them by huge
+/// values.
+fn posteriors_differ(a: f64, b: f64) -> bool {
+    (a - b).abs() > SEAM_TOLERANCE.min(1e-9 * a.max(b) + 1e-150)
 }

@@ -158,6 +158,14 @@ impl<S: Simd> Matrix<'_, S> {
         }
     }
 
+    /// Moves one row of two quads.
+    #[inline(always)]
+    pub fn apply_to_small<const BEST: bool>(self, [low, high]: [f64x4<S>; 2]) -> [f64x4<S>; 2] {
+        let (simd, mut out) = (self.one.simd, [[0.0; 4]; 2]);
+        self.lone::<BEST, 2>(0, &[low.to_array(), high.to_array()], &mut out);
+        [load(simd, &out[0]), load(simd, &out[1])]
+    }
+
     #[inline(always)]
     fn strip<const BEST: bool, const WIDTH: usize>(
         self,
