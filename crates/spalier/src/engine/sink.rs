@@ -6,6 +6,7 @@ use super::moves::best_sum;
 use super::plan::Plan;
 use super::sweep::Keep;
 use super::tally::Tally;
+use crate::memory::prefetch;
 use crate::simd::*;
 
 /// An integer type that a path can be written in: `u8`, `u16`, `u32` or `i64`.
@@ -169,8 +170,13 @@ impl Part<'_> {
 /// Copies rows without their padding. Rounding must not leave a probability above 1.
 #[inline(always)]
 fn copy_rows<S: Simd>(simd: S, rows: Rows<'_>, states: usize, quads: usize, out: &mut [f64]) {
+    let chunk = out.len() as isize;
     for index in 0..rows.count {
         let (row, out) = (rows.row(index, quads), &mut out[index * states..]);
+        if quads > 1 || index % 2 == 0 {
+            // Posteriors come chunk by chunk from the end.
+            prefetch(&out[..states.min(64)], -chunk);
+        }
         // The padding spills into the next row, which is written afterwards.
         if let Some(out) = out.get_mut(..4 * quads) {
             for (out, quad) in out.as_chunks_mut().0.iter_mut().zip(row) {

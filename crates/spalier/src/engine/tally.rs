@@ -92,7 +92,8 @@ impl Sweep<'_> {
             (&mut *self.scratch, tally.moves(self.arithmetic, moves));
         let (rows, ratios) = (&rows[steps.clone()], &priors[self.step_len..][steps]);
         dispatch!(self.pass.level, simd => match moves {
-            Moves::Few(_) => Few::count(simd, rows, ratios, counts),
+            Moves::Few(few) if few.is_pair() => Few::count::<_, 2, 4>(simd, rows, ratios, counts),
+            Moves::Few(_) => Few::count::<_, 4, 2>(simd, rows, ratios, counts),
             Moves::Dense(dense) => dense.count(simd, rows, ratios, counts, packed),
             Moves::Grouped(_) => {}
         });

@@ -21,7 +21,10 @@ struct Problem {
 }
 
 /// Checks every method on one problem for each seed. `shape` gives its states and lengths.
-fn check_all(seeds: Range<u64>, shape: fn(&mut Random) -> (usize, Vec<usize>)) {
+fn check_all(
+    seeds: impl Iterator<Item = u64> + Clone,
+    shape: fn(&mut Random) -> (usize, Vec<usize>),
+) {
     let (levels, mut possible) = (SimdLevel::available(), 0);
     for seed in seeds.clone() {
         let mut random = Random::new(seed);
@@ -232,5 +235,25 @@ fn many_states() {
     check_all(4000..4040, |random| {
         let count = random.pick(&[1, 2, 9]);
         (10 + random.below(32), (0..count).map(|_| 1 + random.below(120 / count)).collect())
+    });
+}
+
+#[test]
+fn many_columns() {
+    // Gaussians and mixtures with diagonal or spherical covariances.
+    let seeds = (5000..5120).filter(|seed| {
+        seed % 5 >= 3 && spalier::Covariance::ALL[*seed as usize / 5 % 4].is_diagonal()
+    });
+    check_all(seeds, |random| {
+        random.least_width = random.pick(&[11, 19, 22]);
+        (1 + random.below(5), (0..1 + random.below(9)).map(|_| 20 + random.below(40)).collect())
+    });
+}
+
+#[test]
+fn long_chains_that_never_forget() {
+    check_all(6000..6020, |random| {
+        random.never_forgets = true;
+        (2 + random.below(11), vec![1500])
     });
 }

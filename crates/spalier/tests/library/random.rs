@@ -12,12 +12,22 @@ pub struct Random {
     seed: u64,
     /// The values that a probability takes now and then, instead of an ordinary one.
     rare: &'static [f64],
+    /// Emissions have this many columns, or up to two more.
+    pub least_width: usize,
+    /// Whether chains are left to right or fall into two halves.
+    pub never_forgets: bool,
 }
 
 impl Random {
     /// Consecutive seeds go through the families, so that few seeds cover them all.
     pub fn new(seed: u64) -> Self {
-        let mut random = Self { rng: ChaCha8Rng::seed_from_u64(seed), seed, rare: &[] };
+        let mut random = Self {
+            rng: ChaCha8Rng::seed_from_u64(seed),
+            seed,
+            rare: &[],
+            least_width: 1,
+            never_forgets: false,
+        };
         random.rare =
             random.pick(&[&[][..], &[0.0], &[0.0, 1e-300, 1e-120, 1e-20], &[1e-200, 1e-9]]);
         random
@@ -66,8 +76,11 @@ impl Random {
         let (mut arcs, mut end) = (Vec::new(), Vec::new());
         for from in 0..states {
             let mut targets: Vec<usize> = match topology {
+                0 | 1 if self.never_forgets => {
+                    (0..states).filter(|to| to % 2 == from % 2).collect()
+                }
                 0 | 1 => (0..states).collect(),
-                2 => (from..states.min(from + 3)).collect(),
+                _ if topology == 2 || self.never_forgets => (from..states.min(from + 3)).collect(),
                 _ => (0..3).map(|_| self.below(states)).collect(),
             };
             targets.sort_unstable();
@@ -84,7 +97,8 @@ impl Random {
     }
 
     pub fn emission(&mut self, states: usize) -> Arc<dyn Emission> {
-        let (width, kind) = (1 + self.below(3), Covariance::ALL[self.seed as usize / 5 % 4]);
+        let (width, kind) =
+            (self.least_width + self.below(3), Covariance::ALL[self.seed as usize / 5 % 4]);
         match self.seed % 5 {
             0 => Arc::new(Categorical::new(self.distributions(states, 2 * width)).unwrap()),
             1 => {

@@ -86,38 +86,22 @@ impl Dense {
         counts: &mut [Quad],
         packed: &mut Quads,
     ) {
-        let quads = self.quads;
         if self.is_small() {
-            let (sources, ratios) = (sources.as_chunks::<2>().0, ratios.as_chunks::<2>().0);
-            for quad in 0..2 {
-                let rows = sources.iter().map(|row| &row[quad]).zip(ratios);
-                add_outer::<S, 4, 2>(simd, rows, &mut counts[8 * quad..], 2);
-            }
-            return;
+            return count_strip::<S, 2>(simd, 2, 0, sources, ratios, counts, &mut []);
         }
-        // Columns are copied out first: in long rows, their entries would share a few cache sets.
-        let rows = sources.len() / quads;
-        packed.reset(rows * (quads + 2));
-        let (columns, strip) = packed.split_at_mut(rows * quads);
-        for (row, source) in sources.chunks_exact(quads).enumerate() {
+        // In long rows, a column's entries would share a few cache sets, so they are copied out.
+        let (quads, rows) = (self.quads, sources.len() / self.quads);
+        packed.reset(if quads < 16 { 0 } else { rows * (quads + 3) });
+        let columns = &mut **packed;
+        for (row, source) in sources.chunks_exact(quads).enumerate().take_while(|_| quads >= 16) {
             for (quad, value) in source.iter().enumerate() {
                 columns[quad * rows + row] = *value;
             }
         }
-        let strip = strip.as_chunks_mut::<2>().0;
-        for first in (0..quads).step_by(2) {
-            let is_single = first + 1 == quads;
-            for (copy, row) in strip.iter_mut().zip(ratios.chunks_exact(quads)) {
-                *copy = [row[first], row[first + usize::from(!is_single)]];
-            }
-            for (quad, column) in columns.chunks_exact(rows).enumerate() {
-                let (rows, counts) =
-                    (column.iter().zip(&*strip), &mut counts[4 * quad * quads + first..]);
-                match (is_single, self.states - 4 * quad) {
-                    (true, _) => add_single_outer(simd, column, strip, counts, quads),
-                    (false, ..=2) => add_outer::<S, 2, 2>(simd, rows, counts, quads),
-                    (false, _) => add_outer::<S, 4, 2>(simd, rows, counts, quads),
-                }
+        for first in (0..quads - 1).step_by(2) {
+            match quads - first {
+                3 => count_strip::<S, 3>(simd, quads, first, sources, ratios, counts, columns),
+                _ => count_strip::<S, 2>(simd, quads, first, sources, ratios, counts, columns),
             }
         }
     }
@@ -257,57 +241,63 @@ impl<S: Simd> Matrix<'_, S> {
     }
 }
 
-/// Adds the outer products of `rows` to `SOURCES` rows of `counts`.
+/// Counts the moves into the `WIDTH` quads from `first` on. Unless `packed` is empty, it holds the
+/// sources column by column, and room for this strip.
 #[inline(always)]
-fn add_outer<'a, S: Simd, const SOURCES: usize, const WIDTH: usize>(
+fn count_strip<S: Simd, const WIDTH: usize>(
+    simd: S,
+    quads: usize,
+    first: usize,
+    sources: &[Quad],
+    ratios: &[Quad],
+    counts: &mut [Quad],
+    packed: &mut [Quad],
+) {
+    let strip = ratios.chunks_exact(quads).map(|row| &row[first..].as_chunks::<WIDTH>().0[0]);
+    if packed.is_empty() {
+        for quad in 0..quads {
+            let column = sources.chunks_exact(quads).map(|row| &row[quad]);
+            add_outer(
+                simd,
+                column.zip(strip.clone()),
+                &mut counts[4 * quad * quads + first..],
+                quads,
+            );
+        }
+        return;
+    }
+    let (columns, copy) = packed.split_at_mut(sources.len());
+    let copy = &mut copy.as_chunks_mut::<WIDTH>().0[..strip.len()];
+    for (copy, row) in copy.iter_mut().zip(strip) {
+        *copy = *row;
+    }
+    for (quad, column) in columns.chunks_exact(copy.len()).enumerate() {
+        add_outer(simd, column.iter().zip(&*copy), &mut counts[4 * quad * quads + first..], quads);
+    }
+}
+
+/// Adds the outer products of `rows` to four rows of `counts`.
+#[inline(always)]
+fn add_outer<'a, S: Simd, const WIDTH: usize>(
     simd: S,
     rows: impl Iterator<Item = (&'a Quad, &'a [Quad; WIDTH])>,
     counts: &mut [Quad],
     quads: usize,
 ) {
-    let mut sums = [[splat(simd, 0.0); WIDTH]; SOURCES];
+    let mut sums = [[splat(simd, 0.0); WIDTH]; 4];
     for (sources, ratios) in rows {
-        for source in 0..SOURCES {
+        for source in 0..4 {
             for quad in 0..WIDTH {
                 sums[source][quad] = splat(simd, sources[source])
                     .mul_add(load(simd, &ratios[quad]), sums[source][quad]);
             }
         }
     }
-    for source in 0..SOURCES {
+    for source in 0..4 {
         for quad in 0..WIDTH {
             let count = &mut counts[source * quads + quad];
             *count = (load(simd, count) + sums[source][quad]).to_array();
         }
-    }
-}
-
-/// [`add_outer`] for the first quad of each of `ratios`, two rows at a time so that it too has eight
-/// sums under way.
-#[inline(always)]
-pub(super) fn add_single_outer<S: Simd, const WIDTH: usize>(
-    simd: S,
-    sources: &[Quad],
-    ratios: &[[Quad; WIDTH]],
-    counts: &mut [Quad],
-    quads: usize,
-) {
-    let mut sums = [[splat(simd, 0.0); 4]; 2];
-    let ((source_pairs, last), ratio_pairs) = (sources.as_chunks::<2>(), ratios.as_chunks::<2>().0);
-    for (sources, ratios) in source_pairs.iter().zip(ratio_pairs) {
-        for row in 0..2 {
-            for source in 0..4 {
-                sums[row][source] = splat(simd, sources[row][source])
-                    .mul_add(load(simd, &ratios[row][0]), sums[row][source]);
-            }
-        }
-    }
-    for source in 0..4 {
-        let mut sum = sums[0][source] + sums[1][source];
-        if let [last] = last {
-            sum = splat(simd, last[source]).mul_add(load(simd, &ratios[sources.len() - 1][0]), sum);
-        }
-        counts[source * quads] = (load(simd, &counts[source * quads]) + sum).to_array();
     }
 }
 

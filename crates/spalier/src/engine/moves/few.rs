@@ -3,7 +3,7 @@
 //! `PAIR` says that there are at most two states, which halves the work.
 
 use super::TIE_BREAK;
-use super::dense::add_single_outer;
+
 use crate::engine::arithmetic::Arithmetic;
 use crate::simd::*;
 
@@ -57,10 +57,36 @@ impl Few {
         }
     }
 
-    /// Like [`Dense::count`](super::Dense::count).
+    /// Like [`Dense::count`](super::Dense::count), for `SOURCES` states. It takes `ROWS` rows at a time,
+    /// so that eight sums are under way.
     #[inline(always)]
-    pub fn count<S: Simd>(simd: S, sources: &[Quad], ratios: &[Quad], counts: &mut [Quad]) {
-        add_single_outer::<S, 1>(simd, sources, ratios.as_chunks().0, counts, 1);
+    pub fn count<S: Simd, const SOURCES: usize, const ROWS: usize>(
+        simd: S,
+        sources: &[Quad],
+        ratios: &[Quad],
+        counts: &mut [Quad],
+    ) {
+        let ((sources, last_sources), (ratios, last_ratios)) =
+            (sources.as_chunks::<ROWS>(), ratios.as_chunks::<ROWS>());
+        let mut sums = [[splat(simd, 0.0); ROWS]; SOURCES];
+        for (sources, ratios) in sources.iter().zip(ratios) {
+            for row in 0..ROWS {
+                for source in 0..SOURCES {
+                    sums[source][row] =
+                        load(simd, &ratios[row]).mul_add(sources[row][source], sums[source][row]);
+                }
+            }
+        }
+        for source in 0..SOURCES {
+            let mut total = load(simd, &counts[source]);
+            for row in 0..ROWS {
+                total += sums[source][row];
+            }
+            for (sources, ratios) in last_sources.iter().zip(last_ratios) {
+                total = load(simd, ratios).mul_add(sources[source], total);
+            }
+            counts[source] = total.to_array();
+        }
     }
 
     /// The state from which the best path enters `state`. All targets are worked out at once, so
