@@ -1,4 +1,4 @@
-//! Models on disk, as JSON or TOML.
+//! Models on disk, as JSON, TOML or `.hmm`.
 
 use std::path::Path;
 
@@ -6,17 +6,22 @@ use spalier::Hmm;
 
 use crate::{Error, Input, Output, Place, Problem, Result};
 
-/// Reads a model. A name that ends in neither `.json` nor `.toml` is judged by its content.
+/// Reads a model. A name that ends in none of `.json`, `.toml` and `.hmm` is judged by its content.
 pub fn load_model(path: &Path) -> Result<Hmm> {
     let mut input = Input::open(path)?;
-    let is_json = match input.extension().as_str() {
-        "json" => true,
-        "toml" => false,
-        "csv" | "tsv" | "fa" | "fasta" => return Err(input.error(Problem::DataAsModel)),
-        _ => input.head().trim_ascii_start().starts_with(b"{"),
-    };
+    let extension = input.extension();
+    if matches!(extension.as_str(), "csv" | "tsv" | "fa" | "fasta") {
+        return Err(input.error(Problem::DataAsModel));
+    }
     let text = input.read_string()?;
-    let model = if is_json { Hmm::from_json(&text) } else { Hmm::from_toml(&text) };
+    let model = match extension.as_str() {
+        "json" => Hmm::from_json(&text),
+        "toml" => Hmm::from_toml(&text),
+        "hmm" => Hmm::from_hmm(&text),
+        _ if text.lines().any(|line| line.trim() == "---") => Hmm::from_hmm(&text),
+        _ if text.trim_start().starts_with('{') => Hmm::from_json(&text),
+        _ => Hmm::from_toml(&text),
+    };
     model.map_err(|error| locate(input.name(), &error).unwrap_or_else(|| input.error(error)))
 }
 
@@ -27,11 +32,14 @@ fn locate(file: &str, error: &spalier::Error) -> Option<Error> {
     Some(Place::line(file, line.parse().ok()?).error(spalier::Error::File(problem.to_owned())))
 }
 
-/// Writes a model atomically: as TOML if the name ends in `.toml`, and otherwise as JSON.
+/// Writes a model atomically: as TOML or `.hmm` if the name ends so, and otherwise as JSON.
 pub fn save_model(model: &Hmm, path: &Path) -> Result<()> {
     let name = path.display().to_string();
-    let is_toml = name.to_lowercase().trim_end_matches(".gz").ends_with(".toml");
-    let text = if is_toml { model.to_toml() } else { model.to_json() };
+    let text = match name.to_lowercase().trim_end_matches(".gz").rsplit_once('.') {
+        Some((_, "toml")) => model.to_toml(),
+        Some((_, "hmm")) => model.to_hmm(),
+        _ => model.to_json(),
+    };
     let text = text.map_err(|error| Place::file(&name).error(error))?;
     let mut output = Output::create(path)?;
     output.write(text.trim_end())?;

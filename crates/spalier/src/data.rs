@@ -138,6 +138,8 @@ pub const UNLABELLED: u32 = u32::MAX;
 #[derive(Debug, Clone, PartialEq)]
 struct Labels<'a> {
     states: Cow<'a, [u32]>,
+    /// For a model that emits on transitions, the state that each step leaves.
+    left: Option<Cow<'a, [u32]>>,
     is_complete: bool,
     /// Counted once, because asking the data again costs as much as counting along the path.
     observed_steps: usize,
@@ -288,9 +290,29 @@ impl<'a> Sequences<'a> {
     pub(crate) fn with_labels(self, states: Cow<'a, [u32]>) -> Self {
         let is_complete = !states.contains(&UNLABELLED);
         Self {
-            labels: Some(Labels { states, is_complete, observed_steps: self.observed_steps() }),
+            labels: Some(Labels {
+                states,
+                left: None,
+                is_complete,
+                observed_steps: self.observed_steps(),
+            }),
             ..self
         }
+    }
+
+    /// Reads the labels as states entered, and takes the states left as far as they are known. The
+    /// path is then known only if every initial state is.
+    pub(crate) fn with_states_left(mut self, left: Option<Cow<'a, [u32]>>) -> Self {
+        let is_known = |left: &[u32]| self.ranges().all(|steps| left[steps.start] != UNLABELLED);
+        let has_initial_states = left.as_deref().is_some_and(is_known);
+        if let Some(labels) = &mut self.labels {
+            (labels.left, labels.is_complete) = (left, labels.is_complete && has_initial_states);
+        }
+        self
+    }
+
+    pub(crate) fn states_left(&self) -> Option<&[u32]> {
+        self.labels.as_ref()?.left.as_deref()
     }
 
     pub(crate) fn labels(&self) -> Option<&[u32]> {

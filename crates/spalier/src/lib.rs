@@ -19,6 +19,7 @@
 // Kernels index several small arrays by one constant range, which the compiler unrolls.
 #![allow(clippy::needless_range_loop)]
 
+mod arcs;
 mod chain;
 mod check;
 mod data;
@@ -34,6 +35,7 @@ mod runtime;
 mod simd;
 mod train;
 
+pub use arcs::EmitOn;
 pub use chain::Chain;
 pub use data::{Sequences, Symbols, UNLABELLED, Values};
 pub use emission::{

@@ -34,7 +34,11 @@ impl Hmm {
             let problem = format!("emission has {emitting} states, but start has {moving}");
             return Err(Error::Shape(problem));
         }
-        Ok(Self { plan: Arc::new(Plan::new(chain, emission)), state_names: None, columns: None })
+        Ok(Self::from_plan(Arc::new(Plan::new(chain, emission))))
+    }
+
+    pub(crate) fn from_plan(plan: Arc<Plan>) -> Self {
+        Self { plan, state_names: None, columns: None }
     }
 
     /// Names the states.
@@ -75,7 +79,7 @@ impl Hmm {
         &self.plan.chain
     }
 
-    /// What the states emit. Use `downcast_ref` to reach a family's parameters.
+    /// What the states, or the arcs, emit. Use `downcast_ref` to reach a family's parameters.
     pub fn emission(&self) -> &dyn Emission {
         &*self.plan.emission
     }
@@ -154,10 +158,16 @@ impl Hmm {
         chain: Chain,
         emission: Arc<dyn Emission>,
     ) -> Result<Self> {
-        Ok(Self { plan: Self::from_shared(chain, emission)?.plan, ..self.clone() })
+        let chain =
+            if self.emits_on_transitions() { chain.on_arcs_of(self.chain()) } else { chain };
+        Ok(Self { plan: Self::emitting_on(self.emit_on(), chain, emission)?.plan, ..self.clone() })
     }
 
+    /// Names the state or arc in an error of the emission.
     pub(crate) fn name_states(&self, error: Error) -> Error {
+        if self.emits_on_transitions() {
+            return error.with_state_names(&self.emitter_names());
+        }
         error.with_state_names(self.state_names.as_deref().unwrap_or_default())
     }
 }
@@ -167,6 +177,7 @@ impl fmt::Debug for Hmm {
         f.debug_struct("Hmm")
             .field("states", &self.state_names())
             .field("columns", &self.columns())
+            .field("emit_on", &self.emit_on())
             .field("chain", self.chain())
             .field("emission", &self.emission())
             .finish()

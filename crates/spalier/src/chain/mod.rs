@@ -1,6 +1,7 @@
 //! The hidden part of a model: where it starts, how it moves and where it stops.
 
 mod mixing;
+mod over_arcs;
 mod stationary;
 
 use ndarray::Array2;

@@ -25,7 +25,7 @@ pub use multinomial::Multinomial;
 pub use normal::Covariance;
 pub use poisson::Poisson;
 use rand::{Rng, RngExt};
-pub(crate) use select::select;
+pub(crate) use select::{select, select_built_in};
 
 use crate::{Frozen, Priors, Result};
 

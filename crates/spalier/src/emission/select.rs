@@ -5,7 +5,13 @@ use std::sync::Arc;
 use ndarray::Axis;
 
 use super::{Categorical, Emission, Gaussian, GaussianMixture, Multinomial, Poisson};
-use crate::{Result, check};
+use crate::{Error, Result, check};
+
+/// Like [`select`], where a family of the user's own is an error.
+pub(crate) fn select_built_in(old: &dyn Emission, states: &[usize]) -> Result<Arc<dyn Emission>> {
+    let problem = || format!("the family {:?} cannot be moved onto arcs", old.family());
+    select(old, states)?.ok_or_else(|| Error::Option(problem()))
+}
 
 /// The given states, in that order. `None` for a family of the user's own.
 pub(crate) fn select(old: &dyn Emission, states: &[usize]) -> Result<Option<Arc<dyn Emission>>> {

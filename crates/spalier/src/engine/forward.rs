@@ -5,6 +5,7 @@ use super::advance::{RESCALE_EVERY, Span, advance, trusted_or_zero};
 use super::arithmetic::{Arithmetic, DROPPED, SAFE_OPENING};
 use super::scratch::Scratch;
 use super::sweep::{Chunk, Keep, Sweep, Way};
+use super::{arcs, mask};
 use crate::Result;
 use crate::data::Values;
 use crate::simd::*;
@@ -104,8 +105,12 @@ impl Sweep<'_> {
                 densities.load(pass, picks, &mut blocks[chunk.block], self.arithmetic, out)
             }
         };
-        if let Some(labels) = pass.data.labels() {
-            super::mask::apply(self.arithmetic, pass.plan.quads, labels, picks, out);
+        match (pass.data.labels(), pass.arcs) {
+            (Some(labels), None) => {
+                mask::apply(self.arithmetic, pass.plan.quads, labels, picks, out)
+            }
+            (Some(_), Some(ends)) => arcs::mask(self.arithmetic, ends, pass.data, picks, out),
+            (None, _) => {}
         }
         // Make room for the lanes that have ended.
         let used = chunk.lanes * self.row_len;

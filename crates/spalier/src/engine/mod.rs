@@ -6,6 +6,7 @@
 //! blocks on all threads and mend the seams between them.
 
 mod advance;
+mod arcs;
 mod arithmetic;
 mod exact;
 mod forward;

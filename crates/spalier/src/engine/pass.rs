@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::advance::LANES;
+use super::arcs::Ends;
 use super::arithmetic::{Arithmetic, Vector};
 use super::lane::{Outcome, Run};
 use super::plan::Plan;
@@ -17,7 +18,9 @@ use crate::{Hmm, Result, Runtime, Sequences};
 #[derive(Clone)]
 pub(crate) struct Pass<'a> {
     pub(super) model: &'a Hmm,
-    pub(super) plan: &'a Plan,
+    pub(crate) plan: &'a Plan,
+    /// If the plan's states are the model's arcs, those arcs.
+    pub(crate) arcs: Option<&'a [Ends]>,
     pub(super) data: &'a Sequences<'a>,
     pub(super) runtime: Runtime,
     pub(super) level: Level,
@@ -40,10 +43,15 @@ impl<'a> Pass<'a> {
     pub fn summing(model: &'a Hmm, data: &'a Sequences<'a>) -> Result<Self> {
         model.check_shape(data)?;
         let runtime = Runtime::current();
-        let (plan, level, bounds) = (model.plan(), runtime.level(), data.bounds().into());
+        let (level, bounds) = (runtime.level(), data.bounds().into());
+        let (plan, arcs) = match model.plan().over_arcs() {
+            Some(plan) => (&**plan, model.plan().arcs.as_deref()),
+            None => (model.plan(), None),
+        };
         Ok(Self {
             model,
             plan,
+            arcs,
             data,
             runtime,
             level,

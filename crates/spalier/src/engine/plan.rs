@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::arcs::Ends;
 use super::arithmetic::{Arithmetic, TRUSTED};
 use super::moves::Moves;
 use super::weights::Table;
@@ -11,6 +12,9 @@ use crate::{Categorical, Chain, Emission};
 pub(crate) struct Plan {
     pub chain: Chain,
     pub emission: Arc<dyn Emission>,
+    /// The arcs, if it is they that emit.
+    pub arcs: Option<Vec<Ends>>,
+    over_arcs: OnceLock<Arc<Plan>>,
     /// How many quads hold one number per state.
     pub(super) quads: usize,
     pub(super) is_categorical: bool,
@@ -39,11 +43,25 @@ impl Plan {
         Self {
             chain,
             emission,
+            arcs: None,
+            over_arcs: OnceLock::new(),
             quads,
             is_categorical,
             courses: Default::default(),
             tables: Default::default(),
         }
+    }
+
+    /// Takes an emission with one distribution per arc.
+    pub fn on_arcs(chain: Chain, emission: Arc<dyn Emission>) -> Self {
+        let arcs = Some(chain.arcs().map(|(from, to, _)| (from as u32, to as u32)).collect());
+        Self { arcs, ..Self::new(chain, emission) }
+    }
+
+    /// If the arcs emit, the plan that has a state for each.
+    pub fn over_arcs(&self) -> Option<&Arc<Self>> {
+        let build = || Arc::new(Self::new(self.chain.over_arcs(), self.emission.clone()));
+        self.arcs.as_ref().map(|_| self.over_arcs.get_or_init(build))
     }
 
     pub(super) fn states(&self) -> usize {

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::advance::{LANES, multiply};
+use super::arcs::sum_by_target;
 use super::arithmetic::{Arithmetic, TRUSTED};
 use super::lane::Lane;
 use super::moves::{Dense, Few, Grouped, Moves};
@@ -161,7 +162,11 @@ impl Sweep<'_> {
                 stride: self.lanes.len() * plan.quads,
                 count: chunk.steps.end.min(lane.own) - first,
             };
-            part.write(self.pass.level, plan.states(), lane.run.positions.start + first, rows);
+            let (states, step) = (self.pass.model.states(), lane.run.positions.start + first);
+            let stride = states.div_ceil(4);
+            let sums = self.pass.arcs.map(|arcs| sum_by_target(arcs, rows, stride));
+            let rows = sums.as_deref().map_or(rows, |quads| Rows { quads, stride, ..rows });
+            part.write(self.pass.level, states, step, rows);
         }
     }
 }

@@ -90,7 +90,7 @@ impl Pass<'_> {
         const BATCH: usize = 2 << 20;
         let mut job = Job::new(self, Layout::new(self, Keep::Posteriors)?, Keep::Posteriors, true)?;
         self.require_possible(&job.layout, &job.seams)?;
-        let (states, mut first, mut table) = (self.plan.states(), 0, Vec::new());
+        let (states, mut first, mut table) = (self.model.states(), 0, Vec::new());
         while first < job.layout.blocks() {
             let cuts = &job.layout.cuts[first..];
             let blocks = (cuts.partition_point(|cut| (cut - cuts[0]) * states <= BATCH) - 1).max(1);
@@ -143,7 +143,7 @@ impl<'a> Job<'a> {
         let task = |dealt: Range<usize>| {
             let dealt = blocks.start + dealt.start..blocks.start + dealt.end;
             let (first_step, steps) = (cuts[dealt.start], cuts[dealt.end] - cuts[dealt.start]);
-            (dealt, Part { first_step, sink: sink.split_off(steps, self.pass.plan.states()) })
+            (dealt, Part { first_step, sink: sink.split_off(steps, self.pass.model.states()) })
         };
         self.layout
             .deal(self.pass, blocks.len(), cuts[blocks.end] - cuts[blocks.start])

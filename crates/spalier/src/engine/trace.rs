@@ -61,7 +61,7 @@ impl Sweep<'_> {
             above = step;
         }
 
-        for (lane, path) in self.lanes.iter_mut().zip(self.scratch.paths.chunks(path_len)) {
+        for (lane, path) in self.lanes.iter_mut().zip(self.scratch.paths.chunks_mut(path_len)) {
             let certain = |step: usize| {
                 let mut posteriors = vec![[0.0; 4]; quads];
                 posteriors.as_flattened_mut()[path[step] as usize] = 1.0;
@@ -72,6 +72,9 @@ impl Sweep<'_> {
             }
             if lane.own < lane.len {
                 lane.outcome.tail = certain(lane.own);
+            }
+            if let Some(arcs) = self.pass.arcs {
+                path[..lane.own].iter_mut().for_each(|state| *state = arcs[*state as usize].1);
             }
             if let Some(part) = &mut part {
                 part.write_states(level, lane.run.positions.start, &path[..lane.own]);

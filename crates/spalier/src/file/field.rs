@@ -14,9 +14,9 @@ pub(super) struct Fault {
 
 pub(super) type Read<T> = Result<T, Fault>;
 
-/// The names of the states or of the symbols.
+/// The names of the states, the arcs or the symbols.
 pub(super) struct Names {
-    noun: &'static str,
+    pub noun: &'static str,
     pub list: Vec<String>,
     pub given: bool,
     positions: HashMap<String, usize>,
@@ -36,6 +36,11 @@ impl Names {
             }
         }
         Ok(Self { noun, given: field.is_some(), positions, list })
+    }
+
+    /// Names that follow from the rest of the file, and are all different.
+    pub fn derived(noun: &'static str, list: Vec<String>) -> Self {
+        Self { noun, given: true, positions: list.iter().cloned().zip(0..).collect(), list }
     }
 
     fn unknown(&self, name: &str) -> String {
@@ -73,7 +78,8 @@ pub(super) struct Field<'a> {
     pub node: &'a Node,
     route: Vec<usize>,
     key: &'a str,
-    state: Option<&'a str>,
+    /// The state or arc that it belongs to: which of the two, and its name.
+    state: Option<(&'a str, &'a str)>,
 }
 
 impl<'a> Field<'a> {
@@ -94,7 +100,7 @@ impl<'a> Field<'a> {
     pub fn fault(&self, problem: impl AsRef<str>) -> Fault {
         let (key, problem) = (self.key, problem.as_ref());
         self.blame(match self.state {
-            Some(state) => format!("{key} of state {state:?}: {problem}"),
+            Some((noun, name)) => format!("{key} of {noun} {name:?}: {problem}"),
             None => format!("{key}: {problem}"),
         })
     }
@@ -193,7 +199,7 @@ impl<'a> Field<'a> {
         let mut entries = self.entries(states)?;
         entries.sort_by_key(|entry| entry.0);
         for (state, field) in &mut entries {
-            field.state = Some(&states.list[*state]);
+            field.state = Some((states.noun, &states.list[*state]));
         }
         Ok(entries)
     }
@@ -203,7 +209,9 @@ impl<'a> Field<'a> {
         let entries = self.by_state(states)?;
         let present = |&state: &usize| entries.get(state).is_some_and(|entry| entry.0 == state);
         match (0..states.list.len()).find(|state| !present(state)) {
-            Some(state) => Err(self.fault(format!("state {:?} is missing", states.list[state]))),
+            Some(state) => {
+                Err(self.fault(format!("{} {:?} is missing", states.noun, states.list[state])))
+            }
             None => Ok(entries.into_iter().map(|entry| entry.1).collect()),
         }
     }

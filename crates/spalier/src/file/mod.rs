@@ -1,9 +1,11 @@
-//! The model file, in JSON or TOML.
+//! The model file, in JSON or TOML, and the `.hmm` format of `arc_list`.
 //!
-//! Both syntaxes are parsed to one tree and printed from it. Only `read` and `write` know the
+//! JSON and TOML are parsed to one tree and printed from it. Only `read` and `write` know the
 //! schema, and they reach the model through its public constructors and accessors.
 
+mod arc_list;
 mod field;
+mod literal;
 mod node;
 mod print;
 mod read;
@@ -54,20 +56,47 @@ impl Hmm {
     pub fn to_toml(&self) -> Result<String> {
         Ok(Document(&write::model(self)?, Syntax::Toml).to_string())
     }
+
+    /// Reads a model that emits symbols on its transitions from the text of a `.hmm` file.
+    ///
+    /// ```
+    /// let text = "{'A': {'A': 1}} \n --- \n {'A': 1} \n --- \n +A-A+ {'x': 0.25, 'y': 0.75}";
+    /// assert!(spalier::Hmm::from_hmm(text)?.emits_on_transitions());
+    /// # Ok::<(), spalier::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::File`], which names the line.
+    pub fn from_hmm(text: &str) -> Result<Self> {
+        read_with(text, arc_list::read)
+    }
+
+    /// Writes the model as a `.hmm` file, after [`Hmm::to_transition_emitting`]. The names of
+    /// columns are not kept.
+    ///
+    /// # Errors
+    /// [`Error::File`] if the model is not categorical, has end probabilities, or has names that
+    /// the format cannot tell apart.
+    pub fn to_hmm(&self) -> Result<String> {
+        arc_list::write(self)
+    }
 }
 
 fn load(text: &str, syntax: Syntax) -> Result<Hmm> {
+    read_with(text, |text| {
+        read::model(&syntax.parse(text)?).map_err(|fault| Located {
+            line: syntax.line(text, &fault.route),
+            problem: fault.problem,
+        })
+    })
+}
+
+fn read_with(text: &str, read: impl FnOnce(&str) -> Result<Hmm, Located>) -> Result<Hmm> {
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
         return Err(Error::File("the model file is empty".to_owned()));
     }
-    let model = syntax.parse(text).and_then(|root| {
-        read::model(&root).map_err(|fault| Located {
-            line: syntax.line(text, &fault.route),
-            problem: fault.problem,
-        })
-    });
-    model.map_err(|Located { line, problem }| {
+    read(text).map_err(|Located { line, problem }| {
         Error::File(match line {
             Some(line) => format!("line {line}: {problem}"),
             None => problem,

@@ -7,12 +7,16 @@ use ndarray::{Array, Array2, ArrayD, Axis, Dimension, Ix2, Ix3};
 use super::field::{Fault, Field, Names, Read, unknown};
 use super::node::Node;
 use super::{FORMAT_NAME, FORMAT_VERSION};
+use crate::arcs::arc_names;
 use crate::{
-    Categorical, Chain, Covariance, Emission, Error, Gaussian, GaussianMixture, Hmm, Multinomial,
-    Poisson,
+    Categorical, Chain, Covariance, Emission, EmitOn, Error, Gaussian, GaussianMixture, Hmm,
+    Multinomial, Poisson,
 };
 
-const KEYS: [&str; 7] = ["format", "states", "columns", "start", "transitions", "end", "emission"];
+const KEYS: [&str; 8] =
+    ["format", "states", "columns", "emit_on", "start", "transitions", "end", "emission"];
+
+pub(super) const MOST_PROBS: usize = 1 << 28;
 
 type ReadFamily = fn(&Part<'_>) -> Read<Arc<dyn Emission>>;
 
@@ -31,11 +35,18 @@ pub(super) fn model(root: &Node) -> Read<Hmm> {
     root.get("format").as_ref().map_or(Ok(()), check_format)?;
     root.allow_only(&KEYS)?;
     let states = Names::read("state", root.get("states"), root.require("transitions")?.len())?;
-    let part = |table| Part { table, states: &states };
-    let chain = chain(&part(root.clone()))?;
+    let chain = chain(&Part { table: root.clone(), states: &states })?;
+    let emit_on = match root.get("emit_on") {
+        Some(field) => field.text()?.parse().map_err(|error: Error| field.blame(error))?,
+        None => EmitOn::States,
+    };
+    let arcs = (emit_on == EmitOn::Transitions)
+        .then(|| Names::derived("arc", arc_names(&chain, &states.list)));
     let table = root.require("emission")?;
-    let emission = emission(&part(table.clone()))?;
-    let mut model = Hmm::from_shared(chain, emission).map_err(|error| table.blame(error))?;
+    let emission =
+        emission(&Part { table: table.clone(), states: arcs.as_ref().unwrap_or(&states) })?;
+    let mut model =
+        Hmm::emitting_on(emit_on, chain, emission).map_err(|error| table.blame(error))?;
     if let Some(field) = root.get("states") {
         let named = model.with_state_names(states.list.clone());
         model = named.map_err(|error| field.blame(error))?;
@@ -59,7 +70,7 @@ fn check_format(field: &Field<'_>) -> Read<()> {
     }
 }
 
-/// A table whose parameters have one entry for each state.
+/// A table whose parameters have one entry for each state, or for each arc.
 struct Part<'a> {
     table: Field<'a>,
     states: &'a Names,
@@ -76,10 +87,9 @@ impl Part<'_> {
             let is_named = |row: &(usize, _)| state.as_ref().is_some_and(|s| s.index == row.0);
             field = rows.into_iter().find(is_named).map_or(parameter, |row| row.1);
         }
-        match self.states.given {
-            true => field.blame(error.with_state_names(&self.states.list)),
-            false => field.blame(error),
-        }
+        let error =
+            if self.states.given { error.with_state_names(&self.states.list) } else { error };
+        field.blame(error.to_string().replacen("of state", &format!("of {}", self.states.noun), 1))
     }
 
     fn shared(&self, built: crate::Result<impl Emission>) -> Read<Arc<dyn Emission>> {
@@ -159,7 +169,6 @@ fn emission(part: &Part<'_>) -> Read<Arc<dyn Emission>> {
 }
 
 fn categorical(part: &Part<'_>) -> Read<Arc<dyn Emission>> {
-    const MOST_PROBS: usize = 1 << 28;
     let field = part.table.require("probs")?;
     let rows = field.every_state(part.states)?;
     let longest = rows.iter().map(Field::len).max().unwrap_or(0);

@@ -82,6 +82,7 @@ impl Chart {
         for (targets, &count) in self.targets.iter().zip(&visits) {
             scales.extend(roots(count, targets.len() + usize::from(model.chain().end().is_some())));
         }
+        let visits = if model.emits_on_transitions() { statistics.arcs.clone() } else { visits };
         let multinomial = model.emission().downcast_ref::<Multinomial>();
         if let Some(rows) = emission.positive {
             for (state, &count) in visits.iter().enumerate() {

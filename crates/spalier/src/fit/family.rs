@@ -48,7 +48,6 @@ impl Family {
 
     /// Checks the request, and takes and checks the part of the data on which starts are explored.
     pub(super) fn sample(&self, states: usize, data: &Sequences<'_>) -> Result<Sample> {
-        let size = self.state_size(data.width()).saturating_mul(states);
         let problem = match self {
             _ if !(1..=MOST_STATES).contains(&states) => {
                 format!("the number of states must be from 1 to {MOST_STATES}, not {states}")
@@ -59,11 +58,8 @@ impl Family {
             Self::GaussianMixture { components: 0, .. } => {
                 "a mixture needs at least one component".to_owned()
             }
-            _ if size > MOST_EMISSION_PARAMETERS => format!(
-                "the emissions would need {size} parameters, over the limit of \
-                 {MOST_EMISSION_PARAMETERS}; use fewer states, components or columns"
-            ),
             _ => {
+                let size = self.check_size(states, data.width())?;
                 let model = placeholder(self, data.width())?;
                 model.check_shape(data)?;
                 let sample = Sample::new(data, states, size + states * states);
@@ -77,6 +73,18 @@ impl Family {
             }
         };
         Err(Error::Option(problem))
+    }
+
+    /// The number of parameters in so many distributions, unless it is over the limit.
+    pub(super) fn check_size(&self, distributions: usize, width: usize) -> Result<usize> {
+        let size = self.state_size(width).saturating_mul(distributions);
+        if size <= MOST_EMISSION_PARAMETERS {
+            return Ok(size);
+        }
+        Err(Error::Option(format!(
+            "the emissions would need {size} parameters, over the limit of \
+             {MOST_EMISSION_PARAMETERS}; use fewer states, components or columns"
+        )))
     }
 
     /// Checks that every observation suits the family.

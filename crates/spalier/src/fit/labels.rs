@@ -1,9 +1,10 @@
 //! What labels ask of a fit: checks, smoothing, and errors that say which label is to blame.
 
-use super::Family;
+use super::{Family, on_arcs};
 use crate::data::Values;
 use crate::{
-    Categorical, Error, Gaussian, Hmm, Multinomial, Poisson, Priors, Result, Sequences, UNLABELLED,
+    Categorical, EmitOn, Error, Gaussian, Hmm, Multinomial, Poisson, Priors, Result, Sequences,
+    UNLABELLED,
 };
 
 pub(super) fn attach<'a>(data: &'a Sequences<'_>, labels: &'a [u32]) -> Result<Sequences<'a>> {
@@ -21,7 +22,11 @@ pub(super) fn attach<'a>(data: &'a Sequences<'_>, labels: &'a [u32]) -> Result<S
 
 /// Checks that every label is one of `states` states.
 pub(super) fn check(data: &Sequences<'_>, states: usize) -> Result<()> {
-    let labels = data.labels().unwrap_or_default();
+    let mut all = data.labels().into_iter().chain(data.states_left());
+    all.try_for_each(|labels| check_each(data, labels, states))
+}
+
+fn check_each(data: &Sequences<'_>, labels: &[u32], states: usize) -> Result<()> {
     // Counted from 1, an unlabelled step wraps round to 0.
     let ordinal = |label: &u32| label.wrapping_add(1);
     if labels.iter().map(ordinal).max().unwrap_or(0) as usize <= states {
@@ -61,7 +66,12 @@ pub(super) fn state_names(names: &[String], states: usize) -> Vec<String> {
 
 /// The priors of a new model that was given none: just enough that what the labels never show
 /// stays possible.
-pub(super) fn smoothing(data: &Sequences<'_>, states: usize, family: &Family) -> Priors {
+pub(super) fn smoothing(
+    data: &Sequences<'_>,
+    states: usize,
+    family: &Family,
+    emit_on: EmitOn,
+) -> Priors {
     let Some(labels) = data.labels() else { return Priors::default() };
     let spread_over = |entries: usize| (1.0 / entries as f64).into();
     let (start, transitions) = (spread_over(states), spread_over(states));
@@ -72,6 +82,9 @@ pub(super) fn smoothing(data: &Sequences<'_>, states: usize, family: &Family) ->
         (Family::GaussianMixture { components, .. }, _) => {
             priors.weights = spread_over(*components)
         }
+        (Family::Poisson, _) if emit_on == EmitOn::Transitions => {
+            on_arcs::smooth_rates(&mut priors, data, states)
+        }
         (Family::Poisson, Values::Numbers(counts)) => {
             priors.rate_counts = events_for_silent_rates(counts, labels, states).into();
         }
@@ -80,7 +93,7 @@ pub(super) fn smoothing(data: &Sequences<'_>, states: usize, family: &Family) ->
     priors
 }
 
-fn events_for_silent_rates(counts: &[f64], labels: &[u32], states: usize) -> Vec<f64> {
+pub(super) fn events_for_silent_rates(counts: &[f64], labels: &[u32], states: usize) -> Vec<f64> {
     let width = counts.len() / labels.len();
     let (mut events, mut silent) = (vec![0.5; states * width], states * width);
     for (row, &label) in counts.chunks_exact(width).zip(labels) {
@@ -122,7 +135,19 @@ pub(super) fn explain(error: Error, model: &Hmm, data: &Sequences<'_>) -> Error 
     let state_at = |step: usize| (labels[step] != UNLABELLED).then(|| labels[step] as usize);
     let Some(state) = state_at(step) else { return error };
     let (chain, names) = (model.chain(), model.state_names());
-    let cause = match step.checked_sub(1).map(state_at) {
+    let mut before = step.checked_sub(1).map(state_at);
+    if model.emits_on_transitions() {
+        let from = on_arcs::state_left(data, data.range(sequence).start + step, step == 0);
+        if let Some(from) = from.filter(|&from| step == 0 && chain.start()[from] == 0.0) {
+            let problem = format!(
+                "from_state {:?} is impossible: the model never starts in that state",
+                names[from]
+            );
+            return Error::Label { sequence, step, problem };
+        }
+        before = Some(from);
+    }
+    let cause = match before {
         None if chain.start()[state] == 0.0 => "the model never starts in that state".to_owned(),
         Some(Some(from)) if chain.transition(from, state) == 0.0 => {
             format!("the model has no transition to it from {:?}", names[from])

@@ -8,6 +8,7 @@ mod groups;
 mod labels;
 mod leap;
 mod method;
+mod on_arcs;
 mod order;
 mod outcome;
 mod run;
@@ -20,7 +21,7 @@ mod viterbi;
 
 use std::ops::ControlFlow;
 
-use crate::{Error, Frozen, Hmm, Priors, Result, Sequences};
+use crate::{EmitOn, Error, Frozen, Hmm, Priors, Result, Sequences};
 pub use choice::Criterion;
 pub use family::Family;
 use family::MOST_STATES;
@@ -51,6 +52,8 @@ pub struct Training<'a> {
     accelerate: bool,
     criterion: Criterion,
     labels: Option<&'a [u32]>,
+    states_left: Option<&'a [u32]>,
+    emit_on: Option<EmitOn>,
     state_names: Option<Vec<String>>,
     priors: Option<Priors>,
     frozen: Frozen,
@@ -107,6 +110,8 @@ impl<'a> Training<'a> {
             accelerate: true,
             criterion: Criterion::default(),
             labels: None,
+            states_left: None,
+            emit_on: None,
             state_names: None,
             priors: None,
             frozen: Frozen::default(),
@@ -205,6 +210,7 @@ impl<'a> Training<'a> {
             return Err(Error::Option(format!("tol must be 0 or more, not {}", self.tol)));
         }
         let labelled = self.labels.map(|labels| labels::attach(data, labels)).transpose()?;
+        let labelled = self.label_arcs(labelled)?;
         let data = labelled.as_ref().unwrap_or(data);
         if data.observed_steps() == 0 {
             return Err(Error::NoData);
@@ -246,12 +252,20 @@ impl<'a> Training<'a> {
     ) -> Result<(Soundness, Fit)> {
         let names = self.state_names.as_deref();
         labels::check_new_model(data, states, names)?;
-        let search = Search::new(states, family, data, self.seed, self.starts)?;
+        let emit_on = self.emit_on.unwrap_or_default();
+        let search =
+            Search::new(states, family, data, self.seed, self.starts)?.emitting_on(emit_on)?;
         let names = names.map(|names| labels::state_names(names, states));
-        let priors = self.priors.clone().unwrap_or_else(|| labels::smoothing(data, states, family));
-        let (soundness, mut run) = search
-            .best(self.settings(&priors), report)
-            .map_err(|error| error.with_state_names(names.as_deref().unwrap_or_default()))?;
+        let priors =
+            self.priors.clone().unwrap_or_else(|| labels::smoothing(data, states, family, emit_on));
+        let (soundness, mut run) =
+            search.best(self.settings(&priors), report).map_err(|error| match emit_on {
+                EmitOn::States => error.with_state_names(names.as_deref().unwrap_or_default()),
+                EmitOn::Transitions => on_arcs::name_arc(
+                    error,
+                    &crate::check::names_or_numbers(names.as_deref(), states),
+                ),
+            })?;
         if let Some(names) = names {
             run.model = run.model.with_state_names(names)?;
         }

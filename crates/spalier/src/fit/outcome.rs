@@ -69,7 +69,7 @@ impl Fit {
             parameters: run.parameters,
             observations,
             history: run.history,
-            model: run.model,
+            model: run.model.without_unused_arcs()?,
             candidates: Vec::new(),
             skipped: Vec::new(),
         })

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView1};
 
-use crate::{Result, Sequences};
+use crate::{EmitOn, Result, Sequences};
 
 /// Long enough to show slow switching, which shuffled single steps would hide.
 const WINDOW: usize = 2048;
@@ -20,6 +20,7 @@ pub(super) struct Sample {
     pub is_everything: bool,
     /// The label of each row, if the data has labels.
     pub labels: Option<Vec<u32>>,
+    states_left: Option<Vec<u32>>,
 }
 
 impl Sample {
@@ -37,9 +38,10 @@ impl Sample {
             windows.extend(around_rare_labels(data, states, &windows));
             windows.into_iter().flat_map(|window| cut_at_sequence_ends(data, window)).collect()
         };
-        let labels = data.labels().map(|labels| {
+        let picked = |labels: &[u32]| {
             pieces.iter().flat_map(|piece| &labels[piece.clone()]).copied().collect()
-        });
+        };
+        let (labels, states_left) = (data.labels().map(picked), data.states_left().map(picked));
         let steps = pieces.iter().map(Range::len).sum();
         let mut rows = Array2::zeros((steps, data.width()));
         let (mut row, mut stretches, mut filled) = (vec![0.0; data.width()], Vec::new(), 0);
@@ -51,10 +53,10 @@ impl Sample {
                 filled += 1;
             }
         }
-        Self { rows, stretches, is_everything, labels }
+        Self { rows, stretches, is_everything, labels, states_left }
     }
 
-    pub fn sequences(&self, as_symbols: bool) -> Result<Sequences<'static>> {
+    pub fn sequences(&self, as_symbols: bool, emit_on: EmitOn) -> Result<Sequences<'static>> {
         let values = self.rows.iter().copied();
         let sequences = if as_symbols {
             let code = |value: f64| {
@@ -66,6 +68,9 @@ impl Sample {
         };
         let sequences = sequences?.with_lengths(self.stretches.iter().map(Range::len))?;
         Ok(match &self.labels {
+            Some(labels) if emit_on == EmitOn::Transitions => sequences
+                .with_labels(labels.clone().into())
+                .with_states_left(self.states_left.clone().map(Into::into)),
             Some(labels) => sequences.with_labels(labels.clone().into()),
             None => sequences,
         })

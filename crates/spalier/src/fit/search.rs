@@ -6,8 +6,8 @@ use super::run::{Run, Settings};
 use super::sample::{Moments, Sample};
 use super::soundness::{self, Soundness};
 use super::starts::Starts;
-use super::{Family, OnProgress, Progress, order};
-use crate::{Error, Priors, Result, Runtime, Sequences};
+use super::{Family, OnProgress, Progress, on_arcs, order};
+use crate::{EmitOn, Error, Hmm, Priors, Result, Runtime, Sequences};
 
 /// In each round, the most updates that a start has had, and one in how many starts take part.
 const ROUNDS: [(usize, usize); 3] = [(15, 1), (60, 3), (600, 10)];
@@ -22,6 +22,7 @@ pub(super) struct Search<'a> {
     states: usize,
     family: &'a Family,
     data: &'a Sequences<'a>,
+    emit_on: EmitOn,
     seed: u64,
     starts: usize,
     sample: Sample,
@@ -68,7 +69,26 @@ impl<'a> Search<'a> {
                 "column {number} of {width} has only missing values"
             )));
         }
-        Ok(Self { states, family, data, seed, starts, sample, pooled, pass_cost })
+        let emit_on = EmitOn::States;
+        Ok(Self { states, family, data, emit_on, seed, starts, sample, pooled, pass_cost })
+    }
+
+    pub fn emitting_on(self, emit_on: EmitOn) -> Result<Self> {
+        if emit_on == EmitOn::Transitions {
+            crate::arcs::check_size(self.states.pow(3))?;
+            self.family.check_size(self.states.pow(2), self.data.width())?;
+        }
+        Ok(Self { emit_on, ..self })
+    }
+
+    fn start(&self, starts: &Starts<'_>, index: usize) -> Result<Hmm> {
+        let model = starts.model(index)?;
+        match self.emit_on {
+            EmitOn::States => Ok(model),
+            EmitOn::Transitions => {
+                on_arcs::start(&model, self.family, &self.sample, (self.seed, index))
+            }
+        }
     }
 
     /// Runs the best start to its end on all the data, or the next best if that one collapses.
@@ -84,7 +104,9 @@ impl<'a> Search<'a> {
         if !self.sample.is_everything {
             self.family.check(self.data)?;
         }
-        let part = self.sample.sequences(matches!(self.family, Family::Categorical { .. }))?;
+        let part = self
+            .sample
+            .sequences(matches!(self.family, Family::Categorical { .. }), self.emit_on)?;
         let mut best = None;
         for (expected, mut run) in self.explore(settings, &part, report)? {
             if expected != Soundness::Sound && best.is_some() {
@@ -112,7 +134,8 @@ impl<'a> Search<'a> {
 
     /// Where the path is known there is one optimum, and nothing to search for.
     fn count(&self, settings: Settings<'_>, report: &mut OnProgress<'_>) -> Result<Run> {
-        let model = Starts::new(self.states, self.family, &self.sample, self.seed).model(0)?;
+        let model =
+            self.start(&Starts::new(self.states, self.family, &self.sample, self.seed), 0)?;
         let run = Run::to_the_end(model, settings, self.data, report)?;
         match soundness::collapsed_state(&run.model) {
             Some(state) => Err(Error::Collapsed { state: state.into() }),
@@ -133,7 +156,8 @@ impl<'a> Search<'a> {
         };
         let settings = Settings { priors: &priors, ..settings };
         let starts = Starts::new(self.states, self.family, &self.sample, self.seed);
-        let enter = |index| Ok((Soundness::Sound, Run::new(index, starts.model(index)?, settings)));
+        let enter =
+            |index| Ok((Soundness::Sound, Run::new(index, self.start(&starts, index)?, settings)));
         let mut field = (0..self.starts).map(enter).collect::<Result<Vec<_>>>()?;
         for (limit, one_in) in ROUNDS {
             // A start that turns out unsound gives up its place to the next in line.
@@ -192,6 +216,10 @@ impl<'a> Search<'a> {
         report: &mut OnProgress<'_>,
     ) -> Result<Soundness> {
         match run.advance(settings, data, limit, report) {
+            // Labels name states, so they mean nothing to the model over arcs.
+            Ok(()) if run.model.emits_on_transitions() => {
+                soundness::assess(&run.model.over_emitters(), &data.borrowed(), &self.pooled)
+            }
             Ok(()) => soundness::assess(&run.model, data, &self.pooled),
             Err(Error::Collapsed { .. }) => Ok(Soundness::Collapsed),
             Err(error) => Err(error),
@@ -199,6 +227,9 @@ impl<'a> Search<'a> {
     }
 
     fn sorted(&self, settings: Settings<'_>, mut run: Run) -> Result<Run> {
+        if run.model.emits_on_transitions() {
+            return Ok(run);
+        }
         let (model, priors) = (order::sorted(&run.model)?, settings.priors);
         let (before, after) = (run.model.log_prior(priors), model.log_prior(priors));
         // Labels, or a prior that is given entry by entry, have already told the states apart.

@@ -101,7 +101,7 @@ fn normals(model: &Hmm) -> Option<(Covariance, Vec<Normal>)> {
     if let Some(gaussian) = model.emission().downcast_ref::<Gaussian>() {
         let (means, covariances) = (gaussian.means(), gaussian.covariances());
         let normal = |k| Normal::new(k, 1.0, means.row(k), covariances.index_axis(Axis(0), k));
-        return Some((gaussian.covariance(), (0..model.states()).map(normal).collect()));
+        return Some((gaussian.covariance(), (0..means.nrows()).map(normal).collect()));
     }
     let mixture = model.emission().downcast_ref::<GaussianMixture>()?;
     let (weights, means, covariances) = (mixture.weights(), mixture.means(), mixture.covariances());

@@ -26,7 +26,8 @@ impl Hmm {
     }
 
     /// Returns `ln p(path, sequence)` for each sequence, where `path` has one state per step of the
-    /// data; −∞ if the path is impossible.
+    /// data; −∞ if the path is impossible. A model that emits on transitions begins it in the
+    /// [`Hmm::initial_states`].
     ///
     /// # Errors
     /// If the data does not fit the model, or the path has the wrong length or an unknown state.
@@ -46,6 +47,12 @@ impl Hmm {
             return Err(Error::Shape(format!(
                 "the path has state {state} at step {step}, but the states are 0 to {last}"
             )));
+        }
+        if self.emits_on_transitions() {
+            let path = self.arc_path(data, path);
+            let mut logs = self.over_emitters().path_log_probs(data, &path.arcs)?;
+            path.broken.iter().for_each(|&sequence| logs[sequence] = f64::NEG_INFINITY);
+            return Ok(logs);
         }
         let log_arcs: Vec<f64> = self.chain().arcs().map(|(_, _, p)| p.ln()).collect();
         let pieces = Runtime::current().map((0..data.steps()).step_by(TASK), |first| {

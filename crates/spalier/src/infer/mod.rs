@@ -13,7 +13,7 @@ pub use sample::Sample;
 use crate::{Error, Result};
 
 /// Checks that the caller's buffer has room for exactly the answer.
-fn check_room(what: &str, found: usize, expected: usize) -> Result<()> {
+pub(crate) fn check_room(what: &str, found: usize, expected: usize) -> Result<()> {
     if found == expected {
         return Ok(());
     }
@@ -21,7 +21,7 @@ fn check_room(what: &str, found: usize, expected: usize) -> Result<()> {
 }
 
 /// An array that `fill` has written, or an error if there is no memory for it.
-fn table<D: Dimension>(
+pub(crate) fn table<D: Dimension>(
     shape: impl IntoDimension<Dim = D>,
     fill: impl FnOnce(&mut [f64]) -> Result<()>,
 ) -> Result<Array<f64, D>> {

@@ -9,19 +9,26 @@ use crate::{Error, Hmm, Result, Sequences, StateIndex};
 pub struct Path {
     /// The states, with the sequences end to end like the data.
     pub states: Vec<u32>,
+    /// If the model emits on transitions, the state before each sequence's first step.
+    pub initial_states: Option<Vec<u32>>,
     /// `ln p(path, data)`: the sum of `log_probs`.
     pub log_prob: f64,
     /// `ln p(path, sequence)` for each sequence.
     pub log_probs: Vec<f64>,
 }
 
-impl Path {
-    fn new(states: Vec<u32>, log_probs: Vec<f64>) -> Self {
-        Self { states, log_prob: log_probs.iter().sum(), log_probs }
-    }
-}
-
 impl Hmm {
+    /// Completes the states of a path through `data`.
+    pub(crate) fn path_of(
+        &self,
+        data: &Sequences<'_>,
+        states: Vec<u32>,
+        log_probs: Vec<f64>,
+    ) -> Result<Path> {
+        let initial_states = self.initial_states(data, &states)?;
+        Ok(Path { states, initial_states, log_prob: log_probs.iter().sum(), log_probs })
+    }
+
     /// Returns the most probable path through each sequence.
     ///
     /// Where paths tie, the last step takes the lowest state, and each step before it the highest.
@@ -31,7 +38,7 @@ impl Hmm {
     pub fn viterbi(&self, data: &Sequences<'_>) -> Result<Path> {
         let mut states = crate::memory::zeros(data.steps());
         let log_probs = self.viterbi_into(data, &mut states)?;
-        Ok(Path::new(states, log_probs))
+        self.path_of(data, states, log_probs)
     }
 
     /// Writes the [`Hmm::viterbi`] path into the caller's buffer, which may be as small as a byte
@@ -57,7 +64,7 @@ impl Hmm {
         let mut states = crate::memory::zeros(data.steps());
         self.posterior_path_into(data, &mut states)?;
         let log_probs = self.path_log_probs(data, &states)?;
-        Ok(Path::new(states, log_probs))
+        self.path_of(data, states, log_probs)
     }
 
     /// Writes the [`Hmm::posterior_path`] into the caller's buffer.

@@ -66,6 +66,9 @@ impl Hmm {
     /// # Errors
     /// As for [`Hmm::posteriors`].
     pub fn transition_posteriors(&self, data: &Sequences<'_>) -> Result<Array3<f64>> {
+        if self.emits_on_transitions() {
+            return self.transition_posteriors_by_arcs(data);
+        }
         let (states, posteriors) = (self.states(), self.posteriors(data)?);
         let arcs: Vec<_> =
             self.chain().arcs().map(|(from, to, p)| (from, to, Wide::new(p))).collect();

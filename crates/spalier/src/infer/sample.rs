@@ -13,6 +13,8 @@ pub struct Sample {
     pub observations: Sequences<'static>,
     /// One state per step.
     pub states: Vec<u32>,
+    /// If the model emits on transitions, the state before each sequence's first step.
+    pub initial_states: Option<Vec<u32>>,
 }
 
 impl Hmm {
@@ -35,13 +37,20 @@ impl Hmm {
         if self.chain().end().is_none() {
             make_sure_of_room(steps, 4 + 8 * self.emission().width())?;
         }
-        let (states, lengths) = self.chain().sample(lengths, seed)?;
+        let (mut states, lengths) = self.over_emitters().chain().sample(lengths, seed)?;
         let observations = if self.emission().downcast_ref::<Categorical>().is_some() {
             Sequences::symbols(self.emit(&states, seed, |symbol| symbol as u32)?)
         } else {
             Sequences::numbers(self.emit(&states, seed, |number| number)?, self.emission().width())
         };
-        Ok(Sample { observations: observations?.with_lengths(lengths)?, states })
+        let observations = observations?.with_lengths(lengths)?;
+        let initial_states = self.plan().arcs.as_ref().map(|arcs| {
+            let initial = observations.ranges().map(|steps| arcs[states[steps.start] as usize].0);
+            let initial = initial.collect();
+            states.iter_mut().for_each(|state| *state = arcs[*state as usize].1);
+            initial
+        });
+        Ok(Sample { observations, states, initial_states })
     }
 
     /// Draws what each state emits. Every stretch has a random stream of its own, so that threads

@@ -14,6 +14,9 @@ impl Hmm {
     /// # Errors
     /// If the data does not fit the model.
     pub fn log_forward(&self, data: &Sequences<'_>) -> Result<Array2<f64>> {
+        if self.emits_on_transitions() {
+            return self.log_forward_by_arcs(data);
+        }
         self.check(data)?;
         let states = self.states();
         table((data.steps(), states), |out| {
@@ -34,6 +37,9 @@ impl Hmm {
     /// # Errors
     /// If the data does not fit the model.
     pub fn log_backward(&self, data: &Sequences<'_>) -> Result<Array2<f64>> {
+        if self.emits_on_transitions() {
+            return self.log_backward_by_arcs(data);
+        }
         self.check(data)?;
         let states = self.states();
         table((data.steps(), states), |out| {

@@ -29,6 +29,14 @@ impl Hmm {
 
     fn follow(&self, data: &Sequences<'_>, path: &[u32], accumulates: bool) -> Result<Statistics> {
         self.check_shape(data)?;
+        if self.emits_on_transitions() {
+            let path = self.arc_path(data, path);
+            let mut statistics = self.over_emitters().follow(data, &path.arcs, accumulates)?;
+            if !path.broken.is_empty() {
+                statistics.log_likelihood = f64::NEG_INFINITY;
+            }
+            return Ok(self.statistics_from_arcs(statistics));
+        }
         // The statistics of our families of numbers lie state by state, so a step need meet only its
         // own state, and costs the same however many there are.
         let alone: Option<Vec<_>> = match self.emission().downcast_ref::<Categorical>() {

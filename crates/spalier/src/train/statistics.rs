@@ -51,15 +51,20 @@ impl Hmm {
     /// # Errors
     /// If the data does not fit the model, or a sequence is impossible.
     pub fn expected_statistics(&self, data: &Sequences<'_>) -> Result<Statistics> {
-        let (logs, parts) = Pass::summing(self, data)?.solve(Sink::Counts(None))?;
+        let pass = Pass::summing(self, data)?;
+        let (logs, parts) = pass.solve(Sink::Counts(None))?;
         let gathered = parts.into_iter().filter_map(|part| match part {
-            Sink::Counts(tally) => Some(tally?.into_statistics(self.plan())),
+            Sink::Counts(tally) => Some(tally?.into_statistics(pass.plan)),
             _ => None,
         });
         let merged = gathered.reduce(|mut all, part| {
             all.merge(&part, self);
             all
         });
-        Ok(Statistics { log_likelihood: logs.iter().sum(), ..merged.expect("data is never empty") })
+        let all = Statistics {
+            log_likelihood: logs.iter().sum(),
+            ..merged.expect("data is never empty")
+        };
+        Ok(if pass.arcs.is_some() { self.statistics_from_arcs(all) } else { all })
     }
 }

@@ -7,7 +7,8 @@ impl Hmm {
     /// The model that maximises the expected log-likelihood plus [`Hmm::log_prior`], given
     /// statistics that were gathered under this one.
     ///
-    /// Zeros stay zero. A state without weight keeps its parameters.
+    /// Zeros stay zero. A state without weight keeps its parameters. An arc that emits stays among
+    /// [`Chain::arcs`] when its probability falls to 0.
     ///
     /// # Errors
     /// If the priors or statistics do not fit the model, or [`Error::Collapsed`].
@@ -37,8 +38,10 @@ impl Hmm {
         let (chain, moves) = (self.chain(), &priors.transitions);
         let mut total = dirichlet_log_density(&priors.start, chain.start());
         if !moves.is_zero() {
-            let arcs =
-                chain.arcs().map(|(from, to, p)| moves.at(from * chain.states() + to) * p.ln());
+            let arcs = chain
+                .arcs()
+                .filter(|&(_, _, p)| p > 0.0)
+                .map(|(from, to, p)| moves.at(from * chain.states() + to) * p.ln());
             total += arcs.sum::<f64>();
             total +=
                 dirichlet_log_density(&stop_count(moves).into(), chain.end().unwrap_or_default());

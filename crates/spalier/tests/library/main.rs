@@ -16,4 +16,6 @@ mod reference;
 mod sampling;
 mod stationary;
 mod support;
+mod transitions;
+mod transitions_strip;
 mod viterbi_training;

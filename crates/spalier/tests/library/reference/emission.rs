@@ -43,7 +43,7 @@ impl Family {
             "multinomial" => Self::Multinomial(emission::<Multinomial>(model).probs().to_owned()),
             "poisson" => Self::Poisson(emission::<Poisson>(model).rates().to_owned()),
             "gaussian" => {
-                let (own, states) = (emission::<Gaussian>(model), model.states());
+                let (own, states) = (emission::<Gaussian>(model), model.emission().states());
                 let normal =
                     |k| Normal::new(own.means().row(k), own.covariances().index_axis(Axis(0), k));
                 mixture(
