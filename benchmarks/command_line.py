@@ -18,7 +18,7 @@ from problems import Array
 from timing import timed
 
 ROWS, BASES, LINE = 10_000_000, 100_000_000, 80
-FIT = ["--max-iter", "10", "--tol", "0", "--no-accelerate"]
+FIT = ["--max-iter", "3", "--tol", "0", "--no-accelerate"]
 
 
 def best(call: Callable[[], object]) -> float:
@@ -64,9 +64,9 @@ def measure(title: str, model: spalier.HMM, x: Array, path: Path) -> list[list[s
     start = command("--version")
     reading = command("score", saved, *data) - start - best(lambda: model.log_likelihood(x))
     jobs = {
-        "fit, 10 updates": (
+        "fit, 3 updates": (
             command("fit", *data, "--init", saved, *FIT),
-            best(lambda: spalier.fit(x, init=model, max_iter=10, tol=0, accelerate=False)),
+            best(lambda: spalier.fit(x, init=model, max_iter=3, tol=0, accelerate=False)),
         ),
         "decode": (command("decode", saved, *data, "-o", output), best(lambda: model.viterbi(x))),
     }
