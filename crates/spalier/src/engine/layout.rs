@@ -15,6 +15,9 @@ const MOST_BYTES: usize = 32 << 20;
 /// A task should take about this many cycles, or waking a thread for it does not pay.
 const TASK_CYCLES: usize = 200_000;
 const MOST_TASKS: usize = 64;
+/// A broken seam makes its whole task count again, so counting over seams takes more tasks, as
+/// long as all their counts together stay under this many numbers.
+const MOST_COUNTS: usize = 1 << 21;
 /// A shorter sequence is not worth a seam.
 const NEVER_CUT: usize = 512;
 /// Warm-ups should take no more than this part of the work.
@@ -33,10 +36,10 @@ pub(super) struct Layout {
 impl Layout {
     pub fn new(pass: &Pass<'_>, keep: Keep) -> Result<Self> {
         let (total, longest, lanes) = (pass.data.steps(), pass.data.longest(), pass.lanes());
-        let tasks = worthwhile_tasks(pass, keep);
+        let tasks = worthwhile_tasks(pass, keep, false);
         if let Some(len) = pass.runtime.forced_block_length() {
             // Now and then as for a chain that never forgets, so that tests reach that path too.
-            let warm_up = (len % 3 != 0).then_some(len.div_ceil(2) * (1 + total % 2));
+            let warm_up = (len % 3 != 0).then_some([len.div_ceil(4), len][total % 2]);
             return Ok(Self { cuts: cuts(pass, total.div_ceil(len), len), warm_up, tasks: 4 });
         }
         if tasks == 1 && pass.data.count() == 1 && total <= NEVER_CUT {
@@ -54,7 +57,7 @@ impl Layout {
         let warm_up = if wants_seams { probe(pass)? } else { None };
         let whole = if warm_up.is_some() { fair_share.min(most) } else { most };
         let len = match warm_up {
-            Some(steps) if 4 * steps <= most => {
+            Some(steps) if 8 * steps <= most => {
                 let spread = total / (lanes * tasks.min(4));
                 comfortable.max(STEPS_PER_WARM_UP * steps).min(most).min(spread.max(4 * steps))
             }
@@ -62,19 +65,15 @@ impl Layout {
         };
         let (wanted, sweeps) = (total.div_ceil(len), total.div_ceil(len * lanes));
         let blocks = match wanted {
-            // A matrix product is as fast for four lanes as for one.
-            ..=8 if warm_up.is_some() && lanes > 1 => {
-                if wanted <= 5 && pass.plan.quads == 1 {
-                    4
-                } else {
-                    8
-                }
-            }
+            ..=5 if warm_up.is_some() && pass.plan.quads == 1 => 4,
+            // A matrix product is hardly slower for four lanes than for one.
+            ..=8 if warm_up.is_some() && lanes > 1 => 8,
             // The same number of full sweeps for every task.
             _ => lanes * sweeps.next_multiple_of(tasks.min(1 << sweeps.ilog2()).min(8)),
         };
         // The probe saw two places only, so a block that can afford a longer warm-up takes it.
         let warm_up = warm_up.map(|steps| steps.max((total / blocks / 12).min(4 * steps)));
+        let tasks = worthwhile_tasks(pass, keep, warm_up.is_some());
         Ok(Self { cuts: cuts(pass, blocks, whole), warm_up, tasks })
     }
 
@@ -86,11 +85,11 @@ impl Layout {
         self.cuts[index]..self.cuts[index + 1]
     }
 
-    /// How many blocks should run in a row after one warm-up.
+    /// How many blocks should run in a row after one warm-up. More than one calls for a survey.
     pub fn blocks_per_warm_up(&self) -> Option<usize> {
         let block_len = self.cuts[self.blocks()] / self.blocks();
         let warm_up = self.warm_up?;
-        Some(if warm_up <= block_len {
+        Some(if 2 * warm_up <= block_len {
             1
         } else {
             (STEPS_PER_WARM_UP * warm_up / block_len).min(self.blocks() / 16).max(2)
@@ -131,7 +130,7 @@ fn bytes_per_step(pass: &Pass<'_>, keep: Keep) -> usize {
     }
 }
 
-fn worthwhile_tasks(pass: &Pass<'_>, keep: Keep) -> usize {
+fn worthwhile_tasks(pass: &Pass<'_>, keep: Keep, has_seams: bool) -> usize {
     let plan = pass.plan;
     let moves =
         if plan.is_dense() { plan.states() * plan.quads / 2 } else { plan.chain.arc_count() };
@@ -145,7 +144,8 @@ fn worthwhile_tasks(pass: &Pass<'_>, keep: Keep) -> usize {
     } else {
         0
     };
-    1 << (cycles / (TASK_CYCLES + 64 * counts)).clamp(1, MOST_TASKS).ilog2()
+    let most = MOST_COUNTS.checked_div(counts).filter(|_| has_seams).unwrap_or(0).max(MOST_TASKS);
+    1 << (cycles / (TASK_CYCLES + 64 * counts)).clamp(1, most).ilog2()
 }
 
 /// About `blocks` equal blocks, which keep sequences of up to `whole` steps in one piece.
