@@ -224,7 +224,7 @@ def fit(
         "tol": tol,
         "pseudocounts": pseudocounts,
         "priors": priors,
-        "freeze": one_or_more("freeze", freeze) if freeze != () else (),
+        "freeze": one_or_more("freeze", freeze),
         "threads": threads,
         "observer": observer if progress or callback is not None else None,
     }

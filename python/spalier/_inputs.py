@@ -61,7 +61,11 @@ def unwrapped(X: Any) -> Any:
         missing: Any = np.nan if X.dtype.kind in "biuf" else None
         X = np.where(np.ma.getmaskarray(X), missing, X.data)
     if not isinstance(X, np.ndarray | tuple) and (table := as_table(X)) is not None:
-        return table
+        head = table.column(0, 1) if table.is_series else None
+        holds_sequences = isinstance(head, list) and any(map(_is_sequence, head))
+        return list(table.column(0)) if holds_sequences else table
+    if "groupby" in type(X).__name__.lower():
+        raise TypeError("X must be the table itself, not its groups: pass the column as by=")
     if hasattr(X, "__array__"):
         array = np.asarray(X)
         if array.ndim == 0 or array.dtype.kind not in "biufUSOT":
@@ -72,6 +76,10 @@ def unwrapped(X: Any) -> Any:
     if isinstance(X, Mapping | set | frozenset) or not isinstance(X, Iterable):
         raise TypeError(f"X must be an array, list, string or table, not {type(X).__name__}")
     return list(X)
+
+
+def _is_sequence(item: Any) -> bool:
+    return hasattr(item, "__len__") and not isinstance(item, str | bytes)
 
 
 def _first(items: Iterable[Any]) -> Any:
@@ -85,7 +93,7 @@ def _is_many(X: Any, target: _core.Target, prefer_rows: bool) -> bool:
     if isinstance(X, np.ndarray):
         return X.ndim > 2
     first: Any = _first(X) if isinstance(X, list) else None
-    if isinstance(first, str) or not hasattr(first, "__len__"):
+    if not _is_sequence(first):
         return False
     is_nested = isinstance(first, list | tuple)
     if not is_nested and not (isinstance(first, np.ndarray) and first.ndim == 1):
@@ -113,6 +121,10 @@ def _is_many(X: Any, target: _core.Target, prefer_rows: bool) -> bool:
 def _one(X: Any, by: Any, columns: Any, target: _core.Target) -> tuple[_Values, Any, Layout]:
     """The values of flat input, and `by` with a column's name replaced by the column."""
     if isinstance(X, Table):
+        if isinstance(by, list) and 0 < len(by) != len(X) and set(map(str, by)) <= set(X.names):
+            if len(by) > 1:
+                raise ValueError(f"by takes one column, so join {by} into one")
+            by = by[0]
         named_by = by if isinstance(by, str | int) else None
         values, ids = select(X, one_or_more("columns", columns), named_by, target)
         return values, by if ids is None else ids, Layout(backend=X.backend, indexes=[X.index])

@@ -37,6 +37,16 @@ class Layout:
             return result.reshape(len(self.lengths), -1, *result.shape[1:])
         return [result[a:b] for a, b in pairwise(accumulate(self.lengths, initial=0))]
 
+    def joined(self, argument: str, arranged: Any) -> NDArray[Any]:
+        """Put an argument that is shaped like a result end to end."""
+        if self.lengths is None:
+            return np.ravel(arranged)
+        if not np.iterable(arranged) or [np.size(part) for part in arranged] != self.lengths:
+            raise ValueError(
+                f"{argument} must hold one array for each sequence of X, as long as it"
+            )
+        return np.concatenate(list(arranged))
+
     def by_step(self, rows: NDArray[Any]) -> NDArray[Any]:
         """Put one entry per row into the engine's order."""
         if self.steps is None or len(rows) != len(self.steps):

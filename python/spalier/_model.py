@@ -221,7 +221,7 @@ class HMM(Immutable):
     ) -> Floats:
         """Return ln p(path, sequence) for each sequence. `path` is shaped like `Path.states`."""
         X, lengths, layout = prepare(X, lengths, by, columns, self._target)
-        steps = np.ravel(path if layout.lengths is None else np.concatenate(list(path)))
+        steps = layout.joined("path", path)
         if steps.dtype.kind not in "iu":
             raise TypeError(f"path must hold the states' indices, not values of type {steps.dtype}")
         return self._core.path_log_probs(X, lengths, threads, layout.by_step(steps))

@@ -27,17 +27,19 @@ def read_only(array: _Array) -> _Array:
 
 
 def names(argument: str, given: Iterable[object] | None) -> list[str] | None:
-    """Names as strings. A string is a list of its characters."""
+    """Names as strings. A string is a list of its characters, and booleans are 0 and 1."""
     if given is None:
         return None
     if not isinstance(given, Iterable) or isinstance(given, set | frozenset):
         raise TypeError(f"{argument} must be a list of names, not {given!r}")
-    return [str(name) for name in given]
+    return [str(int(name) if isinstance(name, bool | np.bool_) else name) for name in given]
 
 
 def one_or_more(argument: str, given: object) -> list[str]:
     """Names as strings, where a single name need not be in a list."""
-    if isinstance(given, str) or not isinstance(given, Iterable | None):
+    if given is None or (type(given) is tuple and not given):
+        return []
+    if isinstance(given, str) or not isinstance(given, Iterable):
         return [str(given)]
     return names(argument, given) or []
 

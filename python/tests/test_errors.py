@@ -45,6 +45,7 @@ CASES = [
     (lambda: COINS.log_likelihood([0, 1], by="id"), "by"),
     (lambda: COINS.log_likelihood([[0, 1], []]), "X: sequence 1 is empty"),
     (lambda: COINS.path_log_probs([0, 1], [0, 2]), "path"),
+    (lambda: COINS.path_log_probs([[0], [0, 0]], [[0, 0], [0]]), "path must hold one array"),
     (lambda: COINS.sample(0), "length"),
     (lambda: COINS.sample(None), "length"),
     (lambda: COINS.sample(10**15), "length"),

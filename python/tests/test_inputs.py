@@ -155,3 +155,22 @@ def test_contiguous_arrays_are_not_copied(weather, regimes):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < X.nbytes / 10
+
+
+def test_a_series_of_arrays_is_many_sequences(regimes):
+    expected = regimes.log_likelihoods(ROWS, lengths=[2, 4])
+    for parts in [[ROWS[:2], ROWS[2:]], [ROWS[:2].tolist(), ROWS[2:].tolist()]]:
+        assert_array_equal(regimes.log_likelihoods(pd.Series(parts)), expected)
+
+
+def test_booleans_match_symbols_that_are_booleans():
+    coin = spalier.HMM([1], [[1]], spalier.Categorical([[0.9, 0.1]], symbols=[True, False]))
+    for X in [[True], np.array([True]), pd.Series([True, None]), pl.Series([True, None])]:
+        assert coin.log_likelihood(X) == pytest.approx(np.log(0.9))
+
+
+def test_numbers_name_columns_and_never_count_them():
+    model = spalier.fit(pd.DataFrame(ROWS + 0.5), states=1, columns=[1]).model
+    assert model.emission.means[0, 0] == pytest.approx(ROWS[:, 1].mean() + 0.5)
+    with pytest.raises(ValueError, match='no column "1"'):
+        model.log_likelihood(pd.DataFrame(ROWS, columns=["a", "b"]))

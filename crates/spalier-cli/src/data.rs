@@ -30,6 +30,10 @@ pub struct DataArguments {
     #[arg(long, value_name = "MARK", help_heading = "Data")]
     decimal: Option<DecimalName>,
 
+    /// Whether a table has a header: yes or no [default: judged from its rows]
+    #[arg(long, value_name = "YES|NO", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true, help_heading = "Data")]
+    header: Option<bool>,
+
     /// The kind of file [default: judged from its name and first lines]
     #[arg(long, help_heading = "Data")]
     format: Option<FormatName>,
@@ -70,6 +74,7 @@ impl DataArguments {
             columns: &self.columns,
             by: self.by.as_deref(),
             labels,
+            header: self.header,
             missing: Missing::declared(self.missing.clone()),
             decimal: self.decimal.map(|name| match name {
                 DecimalName::Point => Decimal::Point,

@@ -26,6 +26,7 @@ pub fn for_problem(problem: &Problem) -> Option<String> {
         Problem::EmptyRow => {
             "write NA for a missing value or delete the row; if all empty rows are gaps, pass --missing \"\""
         }
+        Problem::AmbiguousHeader => "pass --header yes or --header no",
         Problem::SummaryRow(_) => "delete the row, or change its label if it is an observation",
         Problem::NotANumber { text, .. } => return Some(for_word(text)),
         Problem::AmbiguousNumber { .. } => {

@@ -81,6 +81,8 @@ pub enum Problem {
     RowWidth { expected: usize, found: usize },
     #[error("the empty row could be a missing value or just spacing")]
     EmptyRow,
+    #[error("this row could be a header or an observation")]
+    AmbiguousHeader,
     #[error("the last row starts with {0:?}, so it looks like a summary and not an observation")]
     SummaryRow(String),
     #[error("column {column:?} holds {text:?}, not a number")]

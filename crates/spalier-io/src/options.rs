@@ -14,6 +14,8 @@ pub struct ReadOptions<'a> {
     pub by: Option<&'a str>,
     /// The column that holds the state of each row, where it is known.
     pub labels: Option<&'a str>,
+    /// Whether a table's first row is a header, where the rows themselves do not show it.
+    pub header: Option<bool>,
     /// How missing values are spelled.
     pub missing: Missing,
     /// The decimal mark, where the numbers themselves do not show it.

@@ -43,11 +43,19 @@ pub fn discrete_column((name, values): Named<'_>) -> PyResult<Column<'static>> {
 fn push_word(text: &mut Text, word: &Bound<'_, PyAny>) -> PyResult<()> {
     if let Ok(word) = word.cast::<PyString>() {
         text.push(Some(&word.to_string_lossy()));
-    } else if word.is_none() || word.ne(word).unwrap_or(true) {
-        // NaN and NaT differ from themselves, and pandas' NA refuses to say.
+    } else if word.is_none() {
         text.push(None);
     } else if word.len().is_ok() {
-        return Err(PyTypeError::new_err(format!("X holds {word:?} among its symbols")));
+        let kind = word.get_type().name()?;
+        return Err(PyTypeError::new_err(format!(
+            "X, by and labels must hold single values, not a {kind}"
+        )));
+    } else if word.ne(word).unwrap_or(true) {
+        // NaN and NaT differ from themselves, and pandas' NA refuses to say.
+        text.push(None);
+    } else if let Ok(truth) = word.extract::<bool>() {
+        // As in an array of booleans.
+        text.push(Some(if truth { "1" } else { "0" }));
     } else {
         text.push(Some(&word.str()?.to_string_lossy()));
     }
@@ -118,6 +126,6 @@ pub fn choose_columns(
 
 #[pyfunction]
 pub fn find_column(argument: &str, names: Vec<String>, wanted: &str) -> PyResult<usize> {
-    columns::find_column(&names, wanted)
+    columns::find_named_column(&names, wanted)
         .map_err(|error| wrong_value(format!("{argument}: {error}")))
 }

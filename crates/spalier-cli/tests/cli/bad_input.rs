@@ -182,3 +182,19 @@ fn choices_that_the_data_leaves_open() {
     workspace.write("d.txt", "H\nT\nH\n");
     assert_command_refused(&workspace, "fit d.txt --states 2", &["single step", "--format table"]);
 }
+
+#[test]
+fn a_first_row_that_could_be_either() {
+    let workspace = Workspace::new();
+    workspace.write("tosses.csv", "H\nT\nT\nT\n");
+    workspace.write("counts.csv", "0,1,2\n4,1,0\n2,2,7\n");
+    for (data, rows) in [("tosses.csv", 4), ("counts.csv --columns 1,2 --emission poisson", 3)] {
+        let command = format!("fit {data} --states 1 --json");
+        assert_command_refused(&workspace, &command, &[".csv:1: ", "--header"]);
+        for (answer, observations) in [("no", rows), ("yes", rows - 1)] {
+            let printed = workspace.run(&format!("{command} --header {answer}")).stdout;
+            let summary: serde_json::Value = serde_json::from_str(&printed).unwrap();
+            assert_eq!(summary["observations"], observations);
+        }
+    }
+}

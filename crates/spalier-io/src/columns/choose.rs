@@ -4,9 +4,20 @@ use super::family::is_mostly_numbers;
 use super::values::parse_number;
 use super::{Column, DataError, FamilyName, Target, Text, Values};
 
-/// Finds a column by its exact name, else regardless of case and spacing, else by its position
-/// counted from 1.
+/// Like [`find_named_column`], but failing that by the column's position, counted from 1.
 pub fn find_column(names: &[impl AsRef<str>], wanted: &str) -> Result<usize, DataError> {
+    find_named_column(names, wanted).or_else(|error| match (&error, wanted.parse::<usize>()) {
+        (DataError::UnknownColumn { .. }, Ok(position))
+            if (1..=names.len()).contains(&position) =>
+        {
+            Ok(position - 1)
+        }
+        _ => Err(error),
+    })
+}
+
+/// Finds a column by its exact name, or else regardless of case and spacing.
+pub fn find_named_column(names: &[impl AsRef<str>], wanted: &str) -> Result<usize, DataError> {
     let names = || names.iter().map(AsRef::as_ref);
     let tests: [fn(&str, &str) -> bool; 2] = [|a, b| a == b, same_name];
     for matches in tests {
@@ -17,13 +28,10 @@ pub fn find_column(names: &[impl AsRef<str>], wanted: &str) -> Result<usize, Dat
             (None, _) => {}
         }
     }
-    match wanted.parse::<usize>() {
-        Ok(position) if (1..=names().len()).contains(&position) => Ok(position - 1),
-        _ => Err(DataError::UnknownColumn {
-            name: wanted.to_owned(),
-            available: names().map(str::to_owned).collect(),
-        }),
-    }
+    Err(DataError::UnknownColumn {
+        name: wanted.to_owned(),
+        available: names().map(str::to_owned).collect(),
+    })
 }
 
 pub(crate) fn same_name(a: &str, b: &str) -> bool {
@@ -48,7 +56,12 @@ pub fn choose_columns(
     let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
     let mut chosen = Vec::new();
     for name in target.column_names(named) {
-        let index = find_column(&names, name)?;
+        // A name that a model recorded is never a position.
+        let index = if named.is_empty() {
+            find_named_column(&names, name)
+        } else {
+            find_column(&names, name)
+        }?;
         if chosen.contains(&index) {
             return Err(DataError::RepeatedColumn(name.clone()));
         }

@@ -27,7 +27,7 @@ mod symbols;
 mod values;
 
 pub(crate) use choose::same_name;
-pub use choose::{choose_columns, find_column};
+pub use choose::{choose_columns, find_column, find_named_column};
 pub use encode::{Encoded, encode};
 pub use error::DataError;
 pub(crate) use family::is_mostly_numbers;

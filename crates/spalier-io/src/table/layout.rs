@@ -1,7 +1,7 @@
 //! Finds a table's header, below any title, and the notation of its numbers.
 
 use super::number::{Decimal, Notation, is_number};
-use super::records::{Record, Records};
+use super::records::{Cell, Record, Records};
 use super::sniff::{Sample, holds_names};
 use super::write::Dialect;
 use crate::ReadOptions;
@@ -24,9 +24,14 @@ pub(super) struct Layout {
 
 impl Layout {
     /// Returns the layout, and the first rows as typed columns.
-    pub fn detect(head: &[u8], options: &ReadOptions<'_>) -> (Self, Vec<Column<'static>>) {
+    /// Fails with the line of a first row that could be either a header or data.
+    pub fn detect(
+        head: &[u8],
+        options: &ReadOptions<'_>,
+    ) -> Result<(Self, Vec<Column<'static>>), u64> {
         let sample = Sample::of(head, options);
         let (top, is_header) = find_top(&sample, options);
+        let is_header = options.header.or(is_header).ok_or_else(|| sample.rows[top].line + 1)?;
         let body = sample.rows.get(top + usize::from(is_header)..).unwrap_or_default();
         let body: Vec<_> = body.iter().filter(|row| !is_comment(row, sample.width)).collect();
         let filled_width = body.iter().map(|row| row.filled_width().min(sample.width)).max();
@@ -58,7 +63,7 @@ impl Layout {
         }));
         let preview =
             columns.map(|column| layout.preview(column, cells(column), options)).collect();
-        (layout, preview)
+        Ok((layout, preview))
     }
 
     fn read_header(&mut self, head: &[u8], row: &Record<'_>, body: &[&Record<'_>]) {
@@ -117,8 +122,8 @@ pub(super) fn is_comment(row: &Record<'_>, width: usize) -> bool {
             || first.bytes.starts_with(b"#") && row.cells.len() < width)
 }
 
-/// Returns the index of the table's first row, and whether that is a header.
-fn find_top(sample: &Sample<'_>, options: &ReadOptions<'_>) -> (usize, bool) {
+/// Returns the index of the table's first row, and whether that is a header, if it shows.
+fn find_top(sample: &Sample<'_>, options: &ReadOptions<'_>) -> (usize, Option<bool>) {
     let Sample { rows, width, .. } = sample;
     let width = rows
         .iter()
@@ -145,7 +150,7 @@ fn find_top(sample: &Sample<'_>, options: &ReadOptions<'_>) -> (usize, bool) {
     if let Some(top) =
         rows[..first_number].iter().rposition(is_named).or_else(|| rows.iter().position(is_named))
     {
-        return (top, true);
+        return (top, Some(true));
     }
 
     let is_title = |row: &Record<'_>| {
@@ -165,14 +170,34 @@ fn find_top(sample: &Sample<'_>, options: &ReadOptions<'_>) -> (usize, bool) {
     top = header_after_gap.unwrap_or(top);
 
     let [first, below @ ..] = &rows[top..] else {
-        return (top, false);
+        return (top, Some(false));
     };
     let is_header = if numeric.is_empty() {
         !is_text_data(first, below, options)
     } else {
         !is_data(first) || numbers_its_columns(first, below)
     };
-    (top, is_header)
+    let is_unclear = match (numeric.is_empty(), is_header) {
+        (true, true) => options.target.symbols().is_none() && is_one_of_the_letters(first, below),
+        (false, false) => first.cells.len() > 2 && counts_up(&first.cells),
+        _ => false,
+    };
+    (top, Some(is_header).filter(|_| !is_unclear))
+}
+
+/// Whether a lone letter, though it never recurs, stands above letters of the same case.
+fn is_one_of_the_letters(first: &Record<'_>, below: &[Record<'_>]) -> bool {
+    let case = |row: &Record<'_>| match row.bytes(0) {
+        [letter] if row.cells.len() == 1 && letter.is_ascii_alphabetic() => {
+            Some(letter.is_ascii_uppercase())
+        }
+        _ => None,
+    };
+    case(first).is_some() && !below.is_empty() && below.iter().all(|row| case(row) == case(first))
+}
+
+fn counts_up(cells: &[Cell<'_>]) -> bool {
+    cells.iter().zip(0..).all(|(cell, n): (_, usize)| cell.to_text() == n.to_string())
 }
 
 /// Whether most of a column is numbers. The first row may be its header, so it has no vote.
@@ -201,10 +226,8 @@ fn is_text_data(first: &Record<'_>, below: &[Record<'_>], options: &ReadOptions<
 /// or if every value below has decimals.
 fn numbers_its_columns(first: &Record<'_>, below: &[Record<'_>]) -> bool {
     let index = usize::from(first.bytes(0).is_empty());
-    let counts_up = first.cells[index..]
-        .iter()
-        .zip(0..)
-        .all(|(cell, n): (_, usize)| cell.to_text() == n.to_string());
     let mut values = below.iter().flat_map(|row| &row.cells).filter(|cell| !cell.bytes.is_empty());
-    counts_up && !below.is_empty() && (index == 1 || values.all(|cell| cell.bytes.contains(&b'.')))
+    counts_up(&first.cells[index..])
+        && !below.is_empty()
+        && (index == 1 || values.all(|cell| cell.bytes.contains(&b'.')))
 }

@@ -30,7 +30,9 @@ pub fn read_tables(
         if input.head().trim_ascii().is_empty() {
             return Err(input.error(DataError::NoData));
         }
-        let (layout, preview) = Layout::detect(input.head(), options);
+        let (layout, preview) = Layout::detect(input.head(), options).map_err(|line| {
+            crate::Place::line(input.name(), line).error(Problem::AmbiguousHeader)
+        })?;
         let Roles { chosen, label, id } =
             choose(&layout, &preview, options).map_err(|error| input.error(error))?;
         if tables.is_empty() {
