@@ -2,7 +2,8 @@
 //! `row[t] = prior[t] ⊗ weights[t]`, then `prior[t + 1] = row[t]` moved along the arcs.
 
 use super::arithmetic::{Arithmetic, TRUSTED, UNIT};
-use super::moves::{Dense, Few, Grouped, Moves, WideFew};
+use super::by_symbol::Choices;
+use super::moves::{Dense, Few, Grouped, Moves, WideFew, chosen};
 use crate::simd::*;
 
 /// Runs that advance together. Eight hide the latency of a step even with two states.
@@ -17,6 +18,8 @@ pub(super) struct Span<'a> {
     pub priors: &'a mut [Quad],
     /// The emission weights on the way in.
     pub rows: &'a mut [Quad],
+    /// Which moves leave each step, if they differ by symbol.
+    pub choices: &'a [Choices],
     pub steps: std::ops::Range<usize>,
     pub step_len: usize,
     /// How many of the first lanes move.
@@ -43,6 +46,8 @@ pub(super) fn advance(level: Level, arithmetic: Arithmetic, moves: &Moves, span:
         (Moves::Grouped(Grouped { few: Some(few), .. }), _) if few.is_pair => wide_in_registers::<_, true>(simd, few, span),
         (Moves::Grouped(Grouped { few: Some(few), .. }), _) => wide_in_registers::<_, false>(simd, few, span),
         (Moves::Grouped(grouped), _) => by_arcs(simd, grouped, arithmetic, span),
+        (Moves::BySymbol(all), true) => by_symbol::<_, true>(simd, all, arithmetic, span),
+        (Moves::BySymbol(all), false) => by_symbol::<_, false>(simd, all, arithmetic, span),
     });
 }
 
@@ -55,21 +60,21 @@ fn in_registers<S: Simd, const BEST: bool, const PAIR: bool>(simd: S, few: &Few,
             arithmetic,
             LANES,
             #[inline(always)]
-            |[row]| [few.apply::<S, BEST, PAIR>(row)],
+            |_, [row]| [few.apply::<S, BEST, PAIR>(row)],
         ),
         1 => span.run_in_registers(
             simd,
             arithmetic,
             1,
             #[inline(always)]
-            |[row]| [few.apply::<S, BEST, PAIR>(row)],
+            |_, [row]| [few.apply::<S, BEST, PAIR>(row)],
         ),
         lanes => span.run_in_registers(
             simd,
             arithmetic,
             lanes,
             #[inline(always)]
-            |[row]| [few.apply::<S, BEST, PAIR>(row)],
+            |_, [row]| [few.apply::<S, BEST, PAIR>(row)],
         ),
     }
 }
@@ -82,14 +87,14 @@ fn wide_in_registers<S: Simd, const PAIR: bool>(simd: S, few: &WideFew, span: Sp
             Arithmetic::Wide,
             1,
             #[inline(always)]
-            |row| few.apply::<S, PAIR>(row),
+            |_, row| few.apply::<S, PAIR>(row),
         ),
         lanes => span.run_in_registers(
             simd,
             Arithmetic::Wide,
             lanes,
             #[inline(always)]
-            |row| few.apply::<S, PAIR>(row),
+            |_, row| few.apply::<S, PAIR>(row),
         ),
     }
 }
@@ -106,14 +111,14 @@ fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, 
             quads,
             LANES,
             #[inline(always)]
-            |rows, out| matrix.apply::<BEST>(LANES, rows, out),
+            |_, rows, out| matrix.apply::<BEST>(LANES, rows, out),
         ),
         1 if N > 0 => span.run_in_registers(
             simd,
             arithmetic,
             1,
             #[inline(always)]
-            |row| matrix.apply_to_small::<BEST>(row),
+            |_, row| matrix.apply_to_small::<BEST>(row),
         ),
         lanes => span.run(
             simd,
@@ -121,7 +126,7 @@ fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, 
             quads,
             lanes,
             #[inline(always)]
-            |rows, out| matrix.apply::<BEST>(lanes, rows, out),
+            |_, rows, out| matrix.apply::<BEST>(lanes, rows, out),
         ),
     }
 }
@@ -148,7 +153,7 @@ fn arc_steps<S: Simd>(
         grouped.quads(),
         lanes,
         #[inline(always)]
-        |rows, out| match arithmetic {
+        |_, rows, out| match arithmetic {
             Arithmetic::Scaled => grouped.apply::<S, false>(simd, lanes, rows, out),
             Arithmetic::Wide => grouped.apply_wide(simd, lanes, rows, out),
             Arithmetic::Best => grouped.apply::<S, true>(simd, lanes, rows, out),
@@ -156,16 +161,124 @@ fn arc_steps<S: Simd>(
     );
 }
 
+/// The same steps, where each lane takes the moves of its own symbol.
+#[simd]
+fn by_symbol<S: Simd, const BEST: bool>(
+    simd: S,
+    all: &[Moves],
+    arithmetic: Arithmetic,
+    span: Span<'_>,
+) {
+    let (choices, lanes) = (span.choices, span.lanes);
+    let plain = if BEST { Arithmetic::Best } else { Arithmetic::Scaled };
+    match &all[0] {
+        Moves::Few(few) if few.is_pair() && lanes == LANES => {
+            few_by_symbol::<S, BEST, true>(simd, all, span, LANES)
+        }
+        Moves::Few(_) if lanes == LANES => few_by_symbol::<S, BEST, false>(simd, all, span, LANES),
+        Moves::Few(_) if lanes == 1 => few_by_symbol::<S, BEST, false>(simd, all, span, 1),
+        Moves::Few(_) => few_by_symbol::<S, BEST, false>(simd, all, span, lanes),
+        Moves::Dense(dense) if dense.is_small() && lanes == 1 => {
+            let first = dense.matrix::<S, 8>(simd);
+            span.run_in_registers(
+                simd,
+                plain,
+                1,
+                #[inline(always)]
+                |(step, lane), row| first.of(all, choices[step][lane]).apply_to_small::<BEST>(row),
+            );
+        }
+        Moves::Dense(dense) => match (dense.size(), lanes) {
+            (6, LANES) => matrix_by_symbol::<S, BEST, 6>(simd, all, span, LANES),
+            (8, LANES) => matrix_by_symbol::<S, BEST, 8>(simd, all, span, LANES),
+            (0, _) => matrix_by_symbol::<S, BEST, 0>(simd, all, span, lanes),
+            _ => matrix_by_symbol::<S, BEST, 8>(simd, all, span, lanes),
+        },
+        Moves::Grouped(Grouped { few: Some(_), .. }) if !BEST => {
+            span.run_in_registers(
+                simd,
+                Arithmetic::Wide,
+                lanes,
+                #[inline(always)]
+                |(step, lane), row| {
+                    let few = chosen!(Grouped, all, choices[step][lane]).few.as_ref();
+                    few.expect("all symbols have the same states").apply::<S, false>(row)
+                },
+            );
+        }
+        _ => {
+            let quads = chosen!(Grouped, all, 0_u8).quads();
+            let row_len = arithmetic.row_len(quads);
+            span.run(
+                simd,
+                arithmetic,
+                quads,
+                lanes,
+                #[inline(always)]
+                |step, rows, out| {
+                    for (lane, &choice) in choices[step][..lanes].iter().enumerate() {
+                        let (row, out) = (&rows[lane * row_len..], &mut out[lane * row_len..]);
+                        match arithmetic {
+                            Arithmetic::Wide if !BEST => {
+                                chosen!(Grouped, all, choice).apply_wide(simd, 1, row, out)
+                            }
+                            _ => chosen!(Grouped, all, choice).apply::<S, BEST>(simd, 1, row, out),
+                        }
+                    }
+                },
+            );
+        }
+    }
+}
+
+#[inline(always)]
+fn few_by_symbol<S: Simd, const BEST: bool, const PAIR: bool>(
+    simd: S,
+    all: &[Moves],
+    span: Span<'_>,
+    lanes: usize,
+) {
+    let (arithmetic, choices) =
+        (if BEST { Arithmetic::Best } else { Arithmetic::Scaled }, span.choices);
+    span.run_in_registers(
+        simd,
+        arithmetic,
+        lanes,
+        #[inline(always)]
+        |(step, lane), [row]| [chosen!(Few, all, choices[step][lane]).apply::<S, BEST, PAIR>(row)],
+    );
+}
+
+#[inline(always)]
+fn matrix_by_symbol<S: Simd, const BEST: bool, const N: usize>(
+    simd: S,
+    all: &[Moves],
+    span: Span<'_>,
+    lanes: usize,
+) {
+    let arithmetic = if BEST { Arithmetic::Best } else { Arithmetic::Scaled };
+    let (dense, choices) = (chosen!(Dense, all, 0_u8), span.choices);
+    let first = dense.matrix::<S, N>(simd);
+    span.run(
+        simd,
+        arithmetic,
+        dense.quads::<N>(),
+        lanes,
+        #[inline(always)]
+        |step, rows, out| first.apply_chosen::<BEST>(all, &choices[step], rows, out),
+    );
+}
+
 impl Span<'_> {
     /// Like [`Span::run`] for rows of `LEN` quads, but no step waits for the one before to pass
-    /// through memory.
+    /// through memory. `apply` is told the step, counted within the span, and the lane.
     #[inline(always)]
     fn run_in_registers<S: Simd, const LEN: usize>(
         self,
         simd: S,
         arithmetic: Arithmetic,
         lanes: usize,
-        apply: impl Fn([f64x4<S>; LEN]) -> [f64x4<S>; LEN],
+        apply: impl Fn((usize, usize), [f64x4<S>; LEN]) -> [f64x4<S>; LEN],
     ) {
         let (mut lowest, mut priors) =
             ([splat(simd, f64::INFINITY); LEN], [[splat(simd, 0.0); LEN]; LANES]);
@@ -192,7 +305,7 @@ impl Span<'_> {
                     for quad in 0..LEN {
                         priors[lane][quad] = load(simd, &row[quad]);
                     }
-                    (rows[lane], priors[lane]) = (row, apply(priors[lane]));
+                    (rows[lane], priors[lane]) = (row, apply((index, lane), priors[lane]));
                     for quad in 0..LEN {
                         next[lane][quad] = priors[lane][quad].to_array();
                         if arithmetic == Arithmetic::Scaled {
@@ -214,11 +327,11 @@ impl Span<'_> {
         arithmetic: Arithmetic,
         quads: usize,
         lanes: usize,
-        apply: impl Fn(&[Quad], &mut [Quad]),
+        apply: impl Fn(usize, &[Quad], &mut [Quad]),
     ) {
         let (row_len, lowest) = (arithmetic.row_len(quads), self.lowest);
         let (mut priors, mut rows_left, used) = (self.priors, self.rows, lanes * row_len);
-        for step in self.steps {
+        for (index, step) in self.steps.enumerate() {
             let (prior, rows);
             (prior, priors) = priors.split_at_mut(self.step_len);
             (rows, rows_left) = rows_left.split_at_mut(self.step_len);
@@ -234,7 +347,7 @@ impl Span<'_> {
                     );
                 }
             }
-            apply(rows, next);
+            apply(index, rows, next);
             if arithmetic == Arithmetic::Scaled {
                 for (quad, lowest) in (0..quads).zip(&mut *lowest) {
                     let mut least = load(simd, &next[quad]);

@@ -58,7 +58,9 @@ impl Sweep<'_> {
             let limit = if self.keep == Keep::Everything { step + 1 } else { chunk.steps.end };
             let pause = self.lanes[..lanes].iter().fold(limit, |pause, lane| pause.min(lane.pause));
             let (prior, row) = (self.prior_at(step, 0).start, self.row_at(step, 0).start);
+            let choices = self.choices_from(step);
             let span = Span {
+                choices: &self.scratch.choices[choices],
                 priors: &mut self.scratch.priors[prior..],
                 rows: &mut self.scratch.rows[row..],
                 steps: step..pause,
@@ -94,11 +96,18 @@ impl Sweep<'_> {
 
     /// Returns the logarithm of the lowest weight that is not truly zero.
     fn load_weights(&mut self, chunk: &Chunk) -> f64 {
-        self.pick(chunk, Way::Forward);
+        if self.symbols.is_none() || self.pass.data.labels().is_some() {
+            self.pick(chunk, Way::Forward);
+        }
+        if let Some(symbols) = self.symbols {
+            self.load_choices(chunk, symbols);
+        }
         let (pass, first) = (self.pass, self.row_at(chunk.steps.start, 0).start);
         let Scratch { rows, picks, blocks, densities, .. } = self.scratch;
         let out = &mut rows[first..];
-        let lowest = match (pass.plan.table(self.arithmetic), pass.data.values()) {
+        let table = pass.plan.table(self.arithmetic);
+        let lowest = match (table, pass.data.values()) {
+            _ if self.symbols.is_some() => 0.0,
             (Some(table), Values::Symbols(symbols)) => table.load(pass.level, symbols, picks, out),
             _ => {
                 blocks.resize_with(blocks.len().max(chunk.block + 1), Default::default);
@@ -125,8 +134,11 @@ impl Sweep<'_> {
         let entering = self.lanes[index].run.entering.filter(|_| step == 0);
         let entering = entering.map(|vector| self.arithmetic.row_from(vector));
         let (opening, smallest) = match &entering {
-            Some((row, smallest)) => (row, *smallest),
-            None => (&self.course.opening, self.course.smallest_opening),
+            Some((row, smallest)) => (&row[..], *smallest),
+            None => (
+                &self.course.opening[self.opening_at(step, index) * self.row_len..],
+                self.course.smallest_opening,
+            ),
         };
         let (prior, row) = (self.prior_at(step, index), self.row_at(step, index));
         let (prior, row) = (&mut self.scratch.priors[prior], &mut self.scratch.rows[row]);

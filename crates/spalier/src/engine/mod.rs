@@ -8,6 +8,7 @@
 mod advance;
 mod arcs;
 mod arithmetic;
+mod by_symbol;
 mod exact;
 mod forward;
 mod lane;

@@ -44,7 +44,9 @@ impl<'a> Pass<'a> {
         model.check_shape(data)?;
         let runtime = Runtime::current();
         let (level, bounds) = (runtime.level(), data.bounds().into());
-        let (plan, arcs) = match model.plan().over_arcs() {
+        // A row of states entered has no place for a label on the state left.
+        let takes_short_cut = model.plan().moves_by_symbol && data.states_left().is_none();
+        let (plan, arcs) = match (!takes_short_cut).then(|| model.plan().over_arcs()).flatten() {
             Some(plan) => (&**plan, model.plan().arcs.as_deref()),
             None => (model.plan(), None),
         };

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::arcs::Ends;
 use super::arithmetic::{Arithmetic, TRUSTED};
+use super::by_symbol::Alphabet;
 use super::moves::Moves;
 use super::weights::Table;
 use crate::simd::{Quad, two_to};
@@ -15,6 +16,8 @@ pub(crate) struct Plan {
     /// The arcs, if it is they that emit.
     pub arcs: Option<Vec<Ends>>,
     over_arcs: OnceLock<Arc<Plan>>,
+    /// Whether the arcs emit and there is a [short cut](super::by_symbol) for them.
+    pub(super) moves_by_symbol: bool,
     /// How many quads hold one number per state.
     pub(super) quads: usize,
     pub(super) is_categorical: bool,
@@ -26,10 +29,12 @@ pub(crate) struct Plan {
 /// A chain, walked in one direction in one arithmetic.
 pub(super) struct Course {
     pub moves: Moves,
-    /// The weights of a sequence's first state.
+    /// The weights of a sequence's first state: one row, or one for each first symbol.
     pub opening: Vec<Quad>,
     /// The weights of its last state.
     pub closing: Vec<Quad>,
+    /// Every emission weight, if moves differ by symbol.
+    pub ones: Vec<Quad>,
     pub smallest_opening: f64,
     pub smallest_move: f64,
     /// What a scaled prior must not fall below; 0 or absent for states that need no watching.
@@ -44,6 +49,7 @@ impl Plan {
             chain,
             emission,
             arcs: None,
+            moves_by_symbol: false,
             over_arcs: OnceLock::new(),
             quads,
             is_categorical,
@@ -55,7 +61,8 @@ impl Plan {
     /// Takes an emission with one distribution per arc.
     pub fn on_arcs(chain: Chain, emission: Arc<dyn Emission>) -> Self {
         let arcs = Some(chain.arcs().map(|(from, to, _)| (from as u32, to as u32)).collect());
-        Self { arcs, ..Self::new(chain, emission) }
+        let plan = Self { arcs, ..Self::new(chain, emission) };
+        Self { moves_by_symbol: Alphabet::of(&plan).is_some_and(Alphabet::stays_in_range), ..plan }
     }
 
     /// If the arcs emit, the plan that has a state for each.
@@ -74,13 +81,25 @@ impl Plan {
             || self.chain.arc_count().saturating_mul(5) >= self.states().saturating_pow(2)
     }
 
+    fn moves(
+        &self,
+        arcs: impl Iterator<Item = (usize, usize, f64)>,
+        arithmetic: Arithmetic,
+    ) -> Moves {
+        if self.is_dense() && arithmetic != Arithmetic::Wide {
+            Moves::dense(self.states(), arcs, arithmetic)
+        } else {
+            Moves::grouped(self.states(), arcs, arithmetic)
+        }
+    }
+
     pub(super) fn categorical(&self) -> Option<&Categorical> {
         self.emission.downcast_ref()
     }
 
-    /// Each symbol's row of weights, if the emission is categorical.
+    /// Each symbol's row of weights, if the states emit symbols.
     pub(super) fn table(&self, arithmetic: Arithmetic) -> Option<&Table> {
-        let categorical = self.categorical()?;
+        let categorical = self.categorical().filter(|_| self.arcs.is_none())?;
         Some(
             self.tables[arithmetic as usize]
                 .get_or_init(|| Table::new(categorical, self.quads, arithmetic)),
@@ -130,33 +149,52 @@ impl Course {
         live: &[bool],
     ) -> Self {
         let (chain, quads) = (&plan.chain, plan.quads);
-        let moves = if plan.is_dense() && arithmetic != Arithmetic::Wide {
-            Moves::dense(chain.states(), arcs(), arithmetic)
-        } else {
-            Moves::grouped(chain.states(), arcs(), arithmetic)
+        let alphabet = Alphabet::of(plan);
+        let moves = match alphabet {
+            None => plan.moves(arcs(), arithmetic),
+            Some(all) => {
+                let of = |symbol| plan.moves(all.weigh(arcs(), reversed, symbol), arithmetic);
+                Moves::BySymbol((0..all.len()).map(of).collect())
+            }
         };
 
-        let start = |state: usize| chain.start()[state];
-        let end = |state: usize| chain.end().map_or(1.0, |end| end[state]);
-        let opening =
-            (0..chain.states()).map(|state| if reversed { end(state) } else { start(state) });
-        let closing =
-            (0..chain.states()).map(|state| if reversed { start(state) } else { end(state) });
+        let ones = vec![1.0; chain.states()];
+        let end = chain.end().unwrap_or(&ones);
+        let (opening, closing) = match (reversed, alphabet) {
+            (false, None) => (chain.start().to_vec(), end),
+            (false, Some(all)) => {
+                ((0..all.len()).flat_map(|s| all.opening(s, arithmetic)).collect(), end)
+            }
+            (true, None) => (end.to_vec(), chain.start()),
+            // Such a pass is run for its seams alone.
+            (true, Some(_)) => (end.to_vec(), &ones[..]),
+        };
 
         let (mut floors, mut smallest_move) = (vec![[0.0; 4]; quads], 1.0);
-        arcs().filter(|&(from, _, _)| live[from]).for_each(|(_, to, p)| {
-            floors.as_flattened_mut()[to] = TRUSTED;
-            smallest_move = if p < smallest_move { p } else { smallest_move };
-        });
-        if chain.arc_count() == chain.states().pow(2) && smallest_move > two_to(-200) {
+        let mut watch = |(from, to, p): (usize, usize, f64)| {
+            if live[from] && p > 0.0 {
+                floors.as_flattened_mut()[to] = TRUSTED;
+                smallest_move = if p < smallest_move { p } else { smallest_move };
+            }
+        };
+        match alphabet {
+            None => arcs().for_each(watch),
+            Some(all) => {
+                (0..all.len()).flat_map(|s| all.weigh(arcs(), reversed, s)).for_each(&mut watch)
+            }
+        }
+        let is_full = alphabet.is_none() && chain.arc_count() == chain.states().pow(2);
+        if is_full && smallest_move > two_to(-200) {
             // No prior is less than `smallest_move` times another, so one speaks for all.
             floors = vec![[TRUSTED / smallest_move, 0.0, 0.0, 0.0]];
         }
+        let row = |probs: &[f64]| arithmetic.row(quads, probs.iter().copied());
         Self {
             moves,
-            smallest_opening: opening.clone().filter(|&p| p > 0.0).fold(1.0, f64::min),
-            opening: arithmetic.row(quads, opening),
-            closing: arithmetic.row(quads, closing),
+            smallest_opening: opening.iter().copied().filter(|&p| p > 0.0).fold(1.0, f64::min),
+            opening: opening.chunks_exact(chain.states()).flat_map(row).collect(),
+            closing: row(closing),
+            ones: alphabet.map_or(Vec::new(), |_| row(&ones)),
             smallest_move,
             floors,
         }

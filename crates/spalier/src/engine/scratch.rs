@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::by_symbol::Choices;
 use super::weights::Densities;
 use crate::simd::{Quad, Quads};
 use crate::{Block, Columns};
@@ -15,6 +16,7 @@ pub(super) struct Scratch {
     pub rows: Quads,
     pub posteriors: Quads,
     pub picks: Vec<usize>,
+    pub choices: Vec<Choices>,
     pub packed: Quads,
     pub lowest: Vec<Quad>,
     pub densities: Densities,

@@ -8,8 +8,9 @@ use std::ops::Range;
 use super::advance::{LANES, multiply};
 use super::arcs::sum_by_target;
 use super::arithmetic::{Arithmetic, TRUSTED};
+use super::by_symbol::Choices;
 use super::lane::Lane;
-use super::moves::{Dense, Few, Grouped, Moves};
+use super::moves::{Dense, Few, Moves, chosen};
 use super::sink::{Part, Rows};
 use super::sweep::{Chunk, Sweep};
 use super::tally::Tally;
@@ -25,6 +26,8 @@ struct Span<'a> {
     /// The priors on the way in.
     ratios: &'a mut [Quad],
     posteriors: &'a mut [Quad],
+    /// Which moves leave each step, if they differ by symbol.
+    choices: &'a [Choices],
     steps: Range<usize>,
     /// The lanes that there is room for, and how many of them move.
     width: usize,
@@ -97,7 +100,9 @@ impl Sweep<'_> {
         }
         let (row, posterior) =
             (self.row_at(step, 0).start, self.posterior_at(chunk, step, 0).start);
+        let choices = self.choices_from(step);
         let span = Span {
+            choices: &self.scratch.choices[choices],
             rows: &self.scratch.rows[row..],
             ratios: &mut self.scratch.priors[row..],
             posteriors: &mut self.scratch.posteriors[posterior..],
@@ -105,18 +110,21 @@ impl Sweep<'_> {
             width: self.lanes.len(),
             lanes,
         };
-        dispatch!(self.pass.level, simd => match moves {
-                    Moves::Few(few) if few.is_pair() => in_registers::<_, true>(simd, few, span),
-                    Moves::Few(few) => in_registers::<_, false>(simd, few, span),
-                    Moves::Dense(dense) if dense.size() == 6 => by_matrix::<_, 6>(simd, dense, span),
-            Moves::Dense(dense) if dense.is_small() => by_matrix::<_, 8>(simd, dense, span),
-                    Moves::Dense(dense) => by_matrix::<_, 0>(simd, dense, span),
-                    Moves::Grouped(grouped) => {
-                        let counts = tally.as_mut().map(|tally| tally.moves(self.arithmetic, moves));
-                        self.scratch.packed.reset(self.step_len);
-        by_arcs(simd, grouped, self.arithmetic, span, &self.lanes, &mut self.scratch.packed, counts.unwrap_or_default());
-                    }
-                });
+        dispatch!(self.pass.level, simd => match (moves, moves.of(0)) {
+            (_, Moves::Grouped(_)) => {
+                let counts = tally.as_mut().map(|tally| tally.moves(self.arithmetic, moves));
+                self.scratch.packed.reset(self.step_len);
+                let (ratios, counts) = (&mut self.scratch.packed, counts.unwrap_or_default());
+                by_arcs(simd, moves, self.arithmetic, span, &self.lanes, ratios, counts);
+            }
+            (Moves::Few(few), _) if few.is_pair() => in_registers::<_, true>(simd, few, span),
+            (Moves::Few(few), _) => in_registers::<_, false>(simd, few, span),
+            (Moves::Dense(dense), _) if dense.size() == 6 => by_matrix::<_, 6>(simd, dense, span),
+            (Moves::Dense(dense), _) if dense.is_small() => by_matrix::<_, 8>(simd, dense, span),
+            (Moves::Dense(dense), _) => by_matrix::<_, 0>(simd, dense, span),
+            (Moves::BySymbol(all), _) => by_symbol(simd, all, span),
+            (Moves::Grouped(_), _) => unreachable!("the first case takes these"),
+        });
         while let Some((_, index)) = self.scratch.ends.pop_if(|end| end.0 == step) {
             let (lane, row) = (&self.lanes[index], &self.scratch.rows[self.row_at(step, index)]);
             let (own, later) =
@@ -131,7 +139,10 @@ impl Sweep<'_> {
             if let Some(tally) = tally.as_mut().filter(|_| step < lane.own) {
                 tally.add_end(posterior);
                 if step + 1 < lane.own {
-                    tally.add_start(&self.scratch.posteriors[later]);
+                    tally.add_start(
+                        self.opening_at(step + 1, index),
+                        &self.scratch.posteriors[later],
+                    );
                 }
             }
         }
@@ -204,12 +215,30 @@ fn in_registers<S: Simd, const PAIR: bool>(simd: S, few: &Few, span: Span<'_>) {
 
 #[inline(always)]
 fn register_steps<S: Simd, const PAIR: bool>(simd: S, few: Few, span: Span<'_>, lanes: usize) {
+    run_in_registers(
+        simd,
+        span,
+        lanes,
+        #[inline(always)]
+        |_, _, row| few.apply::<S, false, PAIR>(row),
+    );
+}
+
+/// `apply` moves the ratios of one step of the span and one lane.
+#[inline(always)]
+fn run_in_registers<S: Simd>(
+    simd: S,
+    span: Span<'_>,
+    lanes: usize,
+    apply: impl Fn(usize, usize, f64x4<S>) -> f64x4<S>,
+) {
     let mut later = [splat(simd, 0.0); LANES];
     for lane in 0..LANES {
         later[lane] =
             load(simd, &span.posteriors[span.steps.len() * span.width + lane.min(lanes - 1)]);
     }
-    for first in (0..span.steps.len()).rev().map(|step| step * span.width) {
+    for step in (0..span.steps.len()).rev() {
+        let first = step * span.width;
         let (rows, posteriors) =
             (&span.rows[first..][..lanes], &mut span.posteriors[first..][..lanes]);
         let ratios = &mut span.ratios[first + span.width..][..lanes];
@@ -218,7 +247,7 @@ fn register_steps<S: Simd, const PAIR: bool>(simd: S, few: Few, span: Span<'_>, 
         for lane in 0..LANES {
             if lane < lanes {
                 let ratio = ratio(later[lane], load(simd, &ratios[lane]));
-                later[lane] = few.apply::<S, false, PAIR>(ratio) * load(simd, &rows[lane]);
+                later[lane] = apply(step, lane, ratio) * load(simd, &rows[lane]);
                 (ratios[lane], posteriors[lane]) = (ratio.to_array(), later[lane].to_array());
             }
         }
@@ -237,6 +266,66 @@ fn by_matrix<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>) {
 #[inline(always)]
 fn matrix_steps<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>, lanes: usize) {
     let (matrix, quads) = (dense.matrix::<S, N>(simd), dense.quads::<N>());
+    run(
+        simd,
+        span,
+        quads,
+        lanes,
+        #[inline(always)]
+        |_, ratios, out| matrix.apply::<false>(lanes, ratios, out),
+    );
+}
+
+/// The same steps, where each lane takes the moves of its own symbol.
+#[simd]
+fn by_symbol<S: Simd>(simd: S, all: &[Moves], span: Span<'_>) {
+    let lanes = span.lanes;
+    match &all[0] {
+        Moves::Few(few) if few.is_pair() && lanes == LANES => {
+            few_by_symbol::<S, true>(simd, all, span, LANES)
+        }
+        Moves::Few(_) if lanes == LANES => few_by_symbol::<S, false>(simd, all, span, LANES),
+        Moves::Few(_) => few_by_symbol::<S, false>(simd, all, span, lanes),
+        Moves::Dense(dense) if dense.is_small() => matrix_by_symbol::<S, 8>(simd, all, span, 2),
+        _ => matrix_by_symbol::<S, 0>(simd, all, span, chosen!(Dense, all, 0_u8).quads::<0>()),
+    }
+}
+
+#[inline(always)]
+fn few_by_symbol<S: Simd, const PAIR: bool>(simd: S, all: &[Moves], span: Span<'_>, lanes: usize) {
+    let choices = span.choices;
+    run_in_registers(
+        simd,
+        span,
+        lanes,
+        #[inline(always)]
+        |step, lane, row| chosen!(Few, all, choices[step][lane]).apply::<S, false, PAIR>(row),
+    );
+}
+
+#[inline(always)]
+fn matrix_by_symbol<S: Simd, const N: usize>(simd: S, all: &[Moves], span: Span<'_>, quads: usize) {
+    let (choices, lanes) = (span.choices, span.lanes);
+    let first = chosen!(Dense, all, 0_u8).matrix::<S, N>(simd);
+    run(
+        simd,
+        span,
+        quads,
+        lanes,
+        #[inline(always)]
+        |step, ratios, out| first.apply_chosen::<false>(all, &choices[step], ratios, out),
+    );
+}
+
+/// `apply` moves the ratios of one step of the span.
+#[inline(always)]
+fn run<S: Simd>(
+    simd: S,
+    span: Span<'_>,
+    quads: usize,
+    lanes: usize,
+    apply: impl Fn(usize, &[Quad], &mut [Quad]),
+) {
     let (step_len, used) = (span.width * quads, lanes * quads);
     for step in (0..span.steps.len()).rev() {
         let (posteriors, later) = span.posteriors[step * step_len..].split_at_mut(step_len);
@@ -246,7 +335,7 @@ fn matrix_steps<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>,
         divide(simd, &later[..used], ratios);
         fetch_earlier(ratios, LANES * quads);
         fetch_earlier(rows, LANES * quads);
-        matrix.apply::<false>(lanes, ratios, posteriors);
+        apply(step, ratios, posteriors);
         multiply(simd, posteriors, rows);
     }
 }
@@ -254,13 +343,15 @@ fn matrix_steps<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>,
 #[simd]
 fn by_arcs<S: Simd>(
     simd: S,
-    grouped: &Grouped,
+    moves: &Moves,
     arithmetic: Arithmetic,
     span: Span<'_>,
     lanes: &[Lane<'_>],
     ratios: &mut [Quad],
     counts: &mut [Quad],
 ) {
+    let Moves::Grouped(grouped) = moves.of(0) else { return };
+    let by_symbol = matches!(moves, Moves::BySymbol(_));
     let (quads, row_len) = (grouped.quads(), arithmetic.row_len(grouped.quads()));
     let (lanes, step_len) = (&lanes[..span.lanes], span.width * row_len);
     for step in (0..span.steps.len()).rev() {
@@ -298,19 +389,27 @@ fn by_arcs<S: Simd>(
             fetch_earlier(rows, step_len);
             fetch_earlier(priors, step_len);
         }
-        let rows = (rows, &*ratios);
-        match (arithmetic, lanes.len(), counted) {
-            (Arithmetic::Wide, 1, 0) => {
-                grouped.share_back::<S, true>(simd, 1, rows, posteriors, (0, counts))
-            }
-            (Arithmetic::Wide, 1, _) => {
-                grouped.share_back::<S, true>(simd, 1, rows, posteriors, (1, counts))
-            }
-            (Arithmetic::Wide, lanes, _) => {
-                grouped.share_back::<S, true>(simd, lanes, rows, posteriors, (counted, counts))
-            }
-            (_, lanes, _) => {
-                grouped.share_back::<S, false>(simd, lanes, rows, posteriors, (counted, counts))
+        // All lanes at once, or each by the moves of its own symbol.
+        let (together, turns) = if by_symbol { (1, lanes.len()) } else { (lanes.len(), 1) };
+        for turn in 0..turns {
+            let choice = if by_symbol { usize::from(span.choices[step][turn]) } else { 0 };
+            let Moves::Grouped(grouped) = moves.of(choice) else { return };
+            let rows = (&rows[turn * row_len..], &ratios[turn * row_len..]);
+            let (posteriors, counted) = (&mut posteriors[turn * quads..], counted >> turn);
+            let counts = counts.get_mut(choice * grouped.counts_len()..).unwrap_or_default();
+            match (arithmetic, together, counted & 1) {
+                (Arithmetic::Wide, 1, 0) => {
+                    grouped.share_back::<S, true>(simd, 1, rows, posteriors, (0, counts))
+                }
+                (Arithmetic::Wide, 1, _) => {
+                    grouped.share_back::<S, true>(simd, 1, rows, posteriors, (1, counts))
+                }
+                (Arithmetic::Wide, lanes, _) => {
+                    grouped.share_back::<S, true>(simd, lanes, rows, posteriors, (counted, counts))
+                }
+                (_, lanes, _) => {
+                    grouped.share_back::<S, false>(simd, lanes, rows, posteriors, (counted, counts))
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::advance::LANES;
 use super::arithmetic::Arithmetic;
+use super::by_symbol::Alphabet;
 use super::lane::{Lane, Run};
 use super::pass::Pass;
 use super::plan::Course;
@@ -44,6 +45,8 @@ pub(super) struct Sweep<'a> {
     pub course: &'a Course,
     pub arithmetic: Arithmetic,
     pub keep: Keep,
+    /// The size of the alphabet, if moves differ by symbol.
+    pub symbols: Option<usize>,
     pub lanes: Vec<Lane<'a>>,
     pub scratch: &'a mut Scratch,
     pub row_len: usize,
@@ -104,11 +107,16 @@ impl<'a> Sweep<'a> {
         scratch.rows.reset(kept(keep.rows()) * step_len + 3 * row_len);
         scratch.priors.reset((kept(keep.priors()) + 1) * step_len);
         scratch.ends.clear();
+        let symbols = Alphabet::of(pass.plan).map(|alphabet| alphabet.len() - 2);
+        if symbols.is_some() {
+            scratch.choices.resize(kept(keep.rows()).max(scratch.choices.len()), [0; LANES]);
+        }
         Self {
             pass,
             course: pass.plan.course(pass.reversed, arithmetic),
             arithmetic,
             keep,
+            symbols,
             lanes,
             scratch,
             row_len,

@@ -2,6 +2,7 @@
 
 use super::advance::add;
 use super::arithmetic::Arithmetic;
+use super::by_symbol::Alphabet;
 use super::moves::{Few, Moves};
 use super::plan::Plan;
 use super::scratch::Scratch;
@@ -17,6 +18,8 @@ use crate::{Columns, Statistics};
 const FEW_COUNTS: usize = 10;
 
 pub(crate) struct Tally {
+    states: usize,
+    /// The first states, for each of the course's openings.
     starts: Vec<f64>,
     /// Empty if the chain has no end probabilities.
     ends: Vec<f64>,
@@ -28,15 +31,17 @@ pub(crate) struct Tally {
 impl Tally {
     pub(super) fn new(plan: &Plan) -> Self {
         Self {
-            starts: vec![0.0; plan.states()],
+            states: plan.states(),
+            starts: vec![0.0; plan.states() * Alphabet::of(plan).map_or(1, Alphabet::len)],
             ends: vec![0.0; plan.chain.end().map_or(0, <[f64]>::len)],
             moves: Default::default(),
             emission: vec![0.0; plan.emission.statistics_len()],
         }
     }
 
-    pub(super) fn add_start(&mut self, posteriors: &[Quad]) {
-        self.starts.iter_mut().zip(posteriors.as_flattened()).for_each(|(count, p)| *count += p);
+    pub(super) fn add_start(&mut self, opening: usize, posteriors: &[Quad]) {
+        let starts = &mut self.starts[opening * self.states..][..self.states];
+        starts.iter_mut().zip(posteriors.as_flattened()).for_each(|(count, p)| *count += p);
     }
 
     pub(super) fn add_end(&mut self, posteriors: &[Quad]) {
@@ -51,19 +56,20 @@ impl Tally {
     }
 
     pub fn into_statistics(self, plan: &Plan) -> Statistics {
-        let mut arcs = vec![0.0; plan.chain.arc_count()];
-        for (counts, arithmetic) in self.moves.iter().zip([Arithmetic::Scaled, Arithmetic::Wide]) {
-            if !counts.is_empty() {
-                plan.course(true, arithmetic).moves.add_counts(&plan.chain, counts, &mut arcs);
-            }
+        let Self { starts, ends, emission, moves, .. } = self;
+        let arcs = vec![0.0; plan.chain.arc_count()];
+        let mut statistics = Statistics { log_likelihood: 0.0, starts, arcs, ends, emission };
+        let used = moves.iter().zip([Arithmetic::Scaled, Arithmetic::Wide]);
+        let used = used.filter(|(counts, _)| !counts.is_empty());
+        let used =
+            used.map(|(counts, arithmetic)| (&plan.course(true, arithmetic).moves, &**counts));
+        match Alphabet::of(plan) {
+            Some(alphabet) => alphabet.complete(&mut statistics, &used.collect::<Vec<_>>()),
+            None => used.for_each(|(moves, counts)| {
+                moves.add_counts(plan.states(), plan.chain.arcs(), counts, &mut statistics.arcs)
+            }),
         }
-        Statistics {
-            log_likelihood: 0.0,
-            starts: self.starts,
-            arcs,
-            ends: self.ends,
-            emission: self.emission,
-        }
+        statistics
     }
 }
 
@@ -73,7 +79,10 @@ impl Sweep<'_> {
         for index in 0..self.lanes.len() {
             let lane = &self.lanes[index];
             if chunk.steps.start == 0 && lane.run.entering.is_none() {
-                tally.add_start(&self.scratch.posteriors[self.posterior_at(chunk, 0, index)]);
+                tally.add_start(
+                    self.opening_at(0, index),
+                    &self.scratch.posteriors[self.posterior_at(chunk, 0, index)],
+                );
             }
             // Lead-outs belong to the next block, and past them lies whatever was there.
             for step in lane.own.max(chunk.steps.start)..chunk.steps.end {
@@ -87,6 +96,12 @@ impl Sweep<'_> {
         if self.lanes.iter().all(|lane| lane.own <= chunk.steps.start) {
             return;
         }
+        if let Moves::BySymbol(all) = moves {
+            if !matches!(all[0], Moves::Grouped(_)) {
+                self.count_by_symbol(chunk, tally.moves(self.arithmetic, moves));
+            }
+            return;
+        }
         let steps = chunk.steps.start * self.step_len..chunk.steps.end * self.step_len;
         let (Scratch { rows, priors, packed, .. }, counts) =
             (&mut *self.scratch, tally.moves(self.arithmetic, moves));
@@ -95,7 +110,7 @@ impl Sweep<'_> {
             Moves::Few(few) if few.is_pair() => Few::count::<_, 2, 4>(simd, rows, ratios, counts),
             Moves::Few(_) => Few::count::<_, 4, 2>(simd, rows, ratios, counts),
             Moves::Dense(dense) => dense.count(simd, rows, ratios, counts, packed),
-            Moves::Grouped(_) => {}
+            Moves::Grouped(_) | Moves::BySymbol(_) => {}
         });
         self.count_emissions(chunk, &mut tally.emission);
     }

@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use super::advance::LANES;
-use super::moves::{Dense, Few, Moves, best_sum};
+use super::by_symbol::Choices;
+use super::moves::{Dense, Few, Moves, best_sum, chosen};
 use super::scratch::Scratch;
 use super::sink::Part;
 use super::smooth::fetch_earlier;
@@ -32,7 +33,7 @@ impl Sweep<'_> {
         self.scratch.paths.resize((self.lanes.len() * path_len).max(self.scratch.paths.len()), 0);
         while above > 0 {
             let ((lanes, step), step_len) = (self.next_stop(above), self.step_len);
-            let Scratch { rows, ends, paths, .. } = self.scratch;
+            let Scratch { rows, ends, paths, choices, .. } = self.scratch;
             let span = Span {
                 rows,
                 step_len,
@@ -47,7 +48,8 @@ impl Sweep<'_> {
                 Moves::Few(few) => among_few::<_, false>(simd, few, span),
                 Moves::Dense(dense) if dense.is_small() => by_matrix::<_, 8>(simd, dense, span),
                 Moves::Dense(dense) => by_matrix::<_, 0>(simd, dense, span),
-                Moves::Grouped(grouped) => span.run(quads, lanes, false, |row, state| grouped.best_source(row, state)),
+                Moves::Grouped(grouped) => span.run(quads, lanes, false, |_, row, state| grouped.best_source(row, state)),
+                Moves::BySymbol(all) => by_symbol(simd, all, choices, span),
             });
             while let Some((_, index)) = ends.pop_if(|end| end.0 == step) {
                 let (lane, row) =
@@ -89,7 +91,7 @@ fn among_few<S: Simd, const PAIR: bool>(simd: S, few: &Few, span: Span<'_>) {
     span.run_unrolled(
         1,
         #[inline(always)]
-        |row, state| few.best_source::<S, PAIR>(simd, &row[0], state),
+        |_, row, state| few.best_source::<S, PAIR>(simd, &row[0], state),
     );
 }
 
@@ -99,13 +101,73 @@ fn by_matrix<S: Simd, const N: usize>(simd: S, dense: &Dense, span: Span<'_>) {
     span.run_unrolled(
         quads,
         #[inline(always)]
-        |row, state| best_sum(simd, row, &into[state * quads..][..quads]),
+        |_, row, state| best_sum(simd, row, &into[state * quads..][..quads]),
+    );
+}
+
+#[simd]
+fn by_symbol<S: Simd>(simd: S, all: &[Moves], choices: &[Choices], span: Span<'_>) {
+    let lanes = span.lanes;
+    match &all[0] {
+        Moves::Few(few) if few.is_pair() => span.run(
+            1,
+            lanes,
+            true,
+            #[inline(always)]
+            |(step, lane), row, state| {
+                chosen!(Few, all, choices[step][lane]).best_source::<S, true>(simd, &row[0], state)
+            },
+        ),
+        Moves::Few(_) => span.run(
+            1,
+            lanes,
+            true,
+            #[inline(always)]
+            |(step, lane), row, state| {
+                chosen!(Few, all, choices[step][lane]).best_source::<S, false>(simd, &row[0], state)
+            },
+        ),
+        Moves::Dense(dense) if dense.is_small() => matrix_by_symbol(simd, all, choices, span, 2),
+        Moves::Dense(dense) => matrix_by_symbol(simd, all, choices, span, dense.quads::<0>()),
+        _ => span.run(
+            chosen!(Grouped, all, 0_u8).quads(),
+            lanes,
+            false,
+            |(step, lane), row, state| {
+                chosen!(Grouped, all, choices[step][lane]).best_source(row, state)
+            },
+        ),
+    }
+}
+
+#[inline(always)]
+fn matrix_by_symbol<S: Simd>(
+    simd: S,
+    all: &[Moves],
+    choices: &[Choices],
+    span: Span<'_>,
+    quads: usize,
+) {
+    let lanes = span.lanes;
+    span.run(
+        quads,
+        lanes,
+        true,
+        #[inline(always)]
+        |(step, lane), row, state| {
+            let into = chosen!(Dense, all, choices[step][lane]).rows_into();
+            best_sum(simd, row, &into[state * quads..][..quads])
+        },
     );
 }
 
 impl Span<'_> {
     #[inline(always)]
-    fn run_unrolled(self, quads: usize, best_source: impl Fn(&[Quad], usize) -> usize) {
+    fn run_unrolled(
+        self,
+        quads: usize,
+        best_source: impl Fn((usize, usize), &[Quad], usize) -> usize,
+    ) {
         match self.lanes {
             LANES => self.run(quads, LANES, true, best_source),
             1 => self.run(quads, 1, true, best_source),
@@ -119,7 +181,7 @@ impl Span<'_> {
         quads: usize,
         lanes: usize,
         reads_whole_rows: bool,
-        best_source: impl Fn(&[Quad], usize) -> usize,
+        best_source: impl Fn((usize, usize), &[Quad], usize) -> usize,
     ) {
         let mut states = *self.states;
         for step in self.steps.rev() {
@@ -129,8 +191,11 @@ impl Span<'_> {
             }
             let paths = &mut self.paths[step..][..=(lanes - 1) * self.path_len];
             for lane in 0..lanes.min(LANES) {
-                states[lane] =
-                    best_source(&rows[lane * quads..][..quads], states[lane] as usize) as u32;
+                states[lane] = best_source(
+                    (step, lane),
+                    &rows[lane * quads..][..quads],
+                    states[lane] as usize,
+                ) as u32;
                 paths[lane * self.path_len] = states[lane];
             }
         }

@@ -2,8 +2,7 @@
 //!
 //! `N` is 6 or 8 for up to that many states, so that loops unroll, and 0 for more.
 
-use super::{TIE_BREAK, nothing};
-use crate::Chain;
+use super::{Moves, TIE_BREAK, chosen, nothing};
 use crate::engine::arithmetic::Arithmetic;
 use crate::simd::*;
 
@@ -106,12 +105,15 @@ impl Dense {
         }
     }
 
-    pub fn add_counts(chain: &Chain, counts: &[Quad], arcs: &mut [f64]) {
-        let (row_len, counts) = (chain.states().next_multiple_of(4), counts.as_flattened());
-        chain
-            .arcs()
-            .enumerate()
-            .for_each(|(arc, (from, to, p))| arcs[arc] += p * counts[from * row_len + to]);
+    pub fn add_counts(
+        states: usize,
+        arcs: impl Iterator<Item = (usize, usize, f64)>,
+        counts: &[Quad],
+        sums: &mut [f64],
+    ) {
+        let (row_len, counts) = (states.next_multiple_of(4), counts.as_flattened());
+        arcs.enumerate()
+            .for_each(|(arc, (from, to, p))| sums[arc] += p * counts[from * row_len + to]);
     }
 }
 
@@ -126,7 +128,32 @@ pub(in crate::engine) struct Matrix<'a, S: Simd> {
     one: f64x4<S>,
 }
 
-impl<S: Simd> Matrix<'_, S> {
+impl<'a, S: Simd> Matrix<'a, S> {
+    /// The matrix of another symbol.
+    #[inline(always)]
+    pub fn of(self, all: &'a [Moves], choice: u8) -> Self {
+        Self { strips: &chosen!(Dense, all, choice).strips[..self.strips.len()], ..self }
+    }
+
+    /// Moves each of `rows` one step by the matrix of its own choice.
+    #[inline(always)]
+    pub fn apply_chosen<const BEST: bool>(
+        self,
+        all: &'a [Moves],
+        choices: &[u8],
+        rows: &[Quad],
+        out: &mut [Quad],
+    ) {
+        let lanes = rows.chunks_exact(self.quads).zip(out.chunks_exact_mut(self.quads));
+        for ((row, out), &choice) in lanes.zip(choices) {
+            if self.quads == 2 {
+                self.of(all, choice).tile::<BEST, 1, 2>(0, row, out);
+            } else {
+                self.of(all, choice).apply::<BEST>(1, row, out);
+            }
+        }
+    }
+
     /// Moves the first `lanes` rows one step. Each tile keeps eight sums in registers, which is
     /// what it takes to keep the processor busy.
     #[inline(always)]

@@ -8,13 +8,14 @@ use crate::engine::arithmetic::Arithmetic;
 use crate::simd::*;
 
 #[derive(Clone, Copy)]
+#[repr(C, align(32))]
 pub(in crate::engine) struct Few {
-    states: usize,
     /// Slot `s` of entry `e` is the move from state `s ^ (e & 1)` to state `s ^ (e & 2)`, so two
     /// swaps bring every source to every target.
     diagonals: [Quad; 4],
     /// For Viterbi's way back: a row of targets per source.
     rows: [Quad; 4],
+    states: usize,
 }
 
 impl Few {

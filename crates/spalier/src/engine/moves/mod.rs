@@ -9,7 +9,6 @@ pub(super) use few::{Few, WideFew};
 pub(super) use grouped::Grouped;
 
 use super::arithmetic::Arithmetic;
-use crate::Chain;
 use crate::simd::*;
 
 /// On Viterbi's way back, a source gains this much per state index. Paths that tie but for rounding
@@ -21,7 +20,20 @@ pub(super) enum Moves {
     Few(Few),
     Dense(Dense),
     Grouped(Grouped),
+    /// Moves of one kind and shape for each symbol, where it is the arcs that emit.
+    BySymbol(Vec<Moves>),
 }
+
+/// The moves of the kind `$kind` that a lane has chosen among `$all`.
+macro_rules! chosen {
+    ($kind:ident, $all:expr, $choice:expr) => {
+        match &$all[usize::from($choice)] {
+            Moves::$kind(moves) => moves,
+            _ => unreachable!("all symbols have one kind of moves"),
+        }
+    };
+}
+pub(super) use chosen;
 
 impl Moves {
     pub fn dense(
@@ -43,20 +55,33 @@ impl Moves {
         Self::Grouped(Grouped::new(states, arcs, arithmetic))
     }
 
+    /// The moves of one symbol, which are these unless they differ by symbol.
+    #[inline(always)]
+    pub fn of(&self, symbol: usize) -> &Self {
+        if let Self::BySymbol(all) = self { &all[symbol] } else { self }
+    }
+
     /// How many quads it takes to count these moves.
     pub fn counts_len(&self) -> usize {
         match self {
             Self::Few(_) => 4,
             Self::Dense(dense) => dense.counts_len(),
             Self::Grouped(grouped) => grouped.counts_len(),
+            Self::BySymbol(all) => all.len() * all[0].counts_len(),
         }
     }
 
-    /// Adds `counts` to `arcs`, which is in the chain's order.
-    pub fn add_counts(&self, chain: &Chain, counts: &[Quad], arcs: &mut [f64]) {
+    /// Adds one symbol's `counts` to `sums`, in the order of the `arcs` that were counted.
+    pub fn add_counts(
+        &self,
+        states: usize,
+        arcs: impl Iterator<Item = (usize, usize, f64)>,
+        counts: &[Quad],
+        sums: &mut [f64],
+    ) {
         match self {
-            Self::Few(_) | Self::Dense(_) => Dense::add_counts(chain, counts, arcs),
-            Self::Grouped(grouped) => grouped.add_counts(counts, arcs),
+            Self::Grouped(grouped) => grouped.add_counts(counts, sums),
+            _ => Dense::add_counts(states, arcs, counts, sums),
         }
     }
 }
