@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._errors import ConvergenceWarning
 from ._inputs import prepare
-from ._labels import by_row, take_column
+from ._labels import by_row, states_left_column, take_column
 from ._model import HMM
 from ._progress import Bar, Progress
 from ._values import Floats, names, one_or_more, text
@@ -130,6 +130,8 @@ def fit(
     by: Any = None,
     columns: Any = None,
     labels: Any = None,
+    from_state: Any = None,
+    emit_on: str | None = None,
     states: int | Iterable[int] | None = None,
     criterion: str = "bic",
     emission: str | None = None,
@@ -156,6 +158,9 @@ def fit(
         X, lengths, by, columns, threads: As for the methods of `HMM`.
         labels: The state of each row, or the name of a column that holds it. None or NaN is an
             unlabelled step. The labels become the names of the states.
+        from_state: For a fit on transitions, the state that each row leaves, like `labels`. If
+            `labels` names a column, a column "from_state" is read by default.
+        emit_on: "states" (the default) or "transitions", where each arc has a distribution.
         states: The number of hidden states, or several numbers to choose from.
         criterion: What chooses among them: "bic" or "aic".
         emission: "categorical", "multinomial", "poisson", "gaussian" or "gaussian_mixture". Left
@@ -202,7 +207,13 @@ def fit(
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function, not {callback!r:.80}")
     request = _request(states, emission, covariance, components, symbols, init)
+    emit_on = text("emit_on", emit_on) or (init.emit_on if init else "states")
+    if from_state is not None and labels is None:
+        raise ValueError("from_state needs labels as well")
+    if from_state is None and emit_on.lower() == "transitions":
+        from_state = states_left_column(X, labels)
     X, labels = take_column(X, labels)
+    X, from_state = take_column(X, from_state, "from_state")
     X, lengths, layout = prepare(X, lengths, by, columns, request.target)
     bar = Bar(max_iter) if progress else None
 
@@ -214,6 +225,8 @@ def fit(
 
     options = {
         "labels": None if labels is None else by_row(labels, layout.lengths),
+        "from_state": None if from_state is None else by_row(from_state, layout.lengths),
+        "emit_on": emit_on,
         "choices": choices,
         "criterion": text("criterion", criterion) or "bic",
         "method": text("method", method) or "baum-welch",

@@ -11,21 +11,33 @@ import numpy as np
 
 from . import _core
 from ._inputs import unwrapped
-from ._tables import Column, Table
+from ._tables import Column, Table, as_table
 
 
-def take_column(X: Any, labels: Any) -> tuple[Any, Any]:
+def take_column(X: Any, labels: Any, argument: str = "labels") -> tuple[Any, Any]:
     """If `labels` names a column, return `X` with that column set aside, and the column."""
     if not isinstance(labels, str | int) or isinstance(X, str | np.ndarray):
         return X, labels
     X = unwrapped(X)
     if isinstance(X, Table) and not X.is_series:
-        position = _core.find_column("labels", X.names, str(labels))
-        return replace(X, reserved=(position,)), X.column(position)
-    if isinstance(X, list) and X and hasattr(X[0], "columns"):
-        parts = [take_column(table, labels) for table in X]
+        position = _core.find_column(argument, X.names, str(labels))
+        return replace(X, reserved=(*X.reserved, position)), X.column(position)
+    if isinstance(X, list) and X and (isinstance(X[0], Table) or hasattr(X[0], "columns")):
+        parts = [take_column(table, labels, argument) for table in X]
         return [table for table, _ in parts], [column for _, column in parts]
     return X, labels
+
+
+def states_left_column(X: Any, labels: Any) -> str | None:
+    """The name of the column `from_state` that goes with a column of labels, if there is one."""
+    if not isinstance(labels, str | int) or isinstance(X, str | np.ndarray):
+        return None
+    table = as_table(X[0] if isinstance(X, list | tuple) and X else X)
+    if table is None or table.is_series:
+        return None
+    label = _core.find_column("labels", table.names, str(labels))
+    position = _core.find_states_left(table.names, label)
+    return None if position is None else table.names[position]
 
 
 def by_row(labels: Any, lengths: list[int] | None) -> Column:

@@ -15,7 +15,7 @@ from ._emissions import BuiltIn, Categorical, CustomEmission
 from ._inputs import prepare
 from ._layout import FLAT, Layout
 from ._results import Path, Sample
-from ._values import Floats, Immutable, Integers, names, one_or_more, read_only
+from ._values import Floats, Immutable, Integers, names, one_or_more, read_only, text
 
 #: With more states than this, a model's repr leaves out its tables.
 _MOST_STATES_SHOWN = 20
@@ -33,6 +33,8 @@ class HMM(Immutable):
         end: Each state's probability of stopping. A row of `transitions` and its `end` then sum
             to 1.
         columns: The columns of a table that the model describes.
+        emit_on: "states", or "transitions". Then `emission` has one distribution for each of
+            `arcs`, and every result describes the state that a step enters.
 
     The methods that take data share these arguments:
         X: An array, list or string, a pandas, Polars or Arrow table, or a list of those for many
@@ -55,6 +57,7 @@ class HMM(Immutable):
         states: Iterable[object] | None = None,
         end: ArrayLike | None = None,
         columns: Iterable[object] | str | None = None,
+        emit_on: str = "states",
     ) -> None:
         places = None
         if hasattr(transitions, "tocoo"):
@@ -64,7 +67,7 @@ class HMM(Immutable):
                 )
             arcs = transitions.tocsr().tocoo()
             transitions, places = arcs.data, (arcs.row, arcs.col)
-        self._build(start, transitions, places, end, emission, states, columns)
+        self._build(start, transitions, places, end, emission, states, columns, emit_on)
 
     def _build(
         self,
@@ -75,6 +78,7 @@ class HMM(Immutable):
         emission: Any,
         states: Any,
         columns: Any,
+        emit_on: Any = "states",
     ) -> None:
         if isinstance(emission, BuiltIn):
             emission = emission._core
@@ -85,8 +89,9 @@ class HMM(Immutable):
                 "emission must be a family such as spalier.Gaussian(...), or an object with a "
                 f"log_densities method, not {emission!r:.80}"
             )
+        emit_on = text("emit_on", emit_on) or "states"
         states, columns = names("states", states), one_or_more("columns", columns) or None
-        self._adopt(Model(start, probs, places, end, emission, states, columns))
+        self._adopt(Model(start, probs, places, end, emission, (states, columns), emit_on))
 
     def _adopt(self, core: Model) -> None:
         self.__dict__.update(_core=core, _target=core.target)
@@ -111,6 +116,11 @@ class HMM(Immutable):
     def columns(self) -> list[str] | None:
         """The columns of a table that the model describes, if it records them."""
         return self._core.columns()
+
+    @property
+    def emit_on(self) -> str:
+        """Where the observations come from: "states" or "transitions"."""
+        return self._core.emit_on()
 
     @cached_property
     def start(self) -> Floats:
@@ -151,6 +161,16 @@ class HMM(Immutable):
     def dwell_times(self) -> Floats:
         """The mean length of a stay in each state."""
         return read_only(self._core.dwell_times())
+
+    def to_state_emitting(self) -> HMM:
+        """Return the equivalent model that emits in its states: one for each of `arcs`."""
+        return self if self.emit_on == "states" else HMM._wrap(self._core.to_state_emitting())
+
+    def to_transition_emitting(self) -> HMM:
+        """Return the equivalent model that emits on transitions, from a new last state `start`."""
+        if not isinstance(self.emission, BuiltIn):
+            raise ValueError("emission: only a built-in family can emit on transitions")
+        return HMM._wrap(self._core.to_transition_emitting())
 
     def parameter_count(self, freeze: Iterable[str] | str = ()) -> int:
         """Count the parameters that training is free to change. Zeros stay zero, so they do not."""
@@ -193,8 +213,7 @@ class HMM(Immutable):
     ) -> Path:
         """Return the most probable path through each sequence."""
         X, lengths, layout = prepare(X, lengths, by, columns, self._target)
-        states, log_prob, log_probs = self._core.path(X, lengths, threads, True)
-        return Path(self, layout, states, log_prob, log_probs)
+        return Path(self, layout, *self._core.path(X, lengths, threads, True))
 
     def posterior_path(
         self,
@@ -327,7 +346,7 @@ class HMM(Immutable):
         lengths = np.atleast_1d(length if np.isscalar(length) else list(cast(Any, length) or ()))
         if lengths.dtype.kind not in "iu" or lengths.size == 0 or lengths.min() < 1:
             raise ValueError(f"length must be a whole number from 1 up, not {length!r:.80}")
-        observations, states, drawn = self._core.sample(lengths, seed)
+        observations, states, drawn, beginnings = self._core.sample(lengths, seed)
         if observations is None:
             if not hasattr(self.emission, "sample"):
                 raise TypeError("emission has no sample method, so the model cannot be sampled")
@@ -336,10 +355,10 @@ class HMM(Immutable):
             observations = np.array(self._core.whole_symbols() or self.emission.symbols)[
                 observations
             ]
-        return Sample(observations, states, drawn, self)
+        return Sample(observations, states, drawn, self, beginnings)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model exactly: as TOML if the name ends in .toml, and otherwise as JSON."""
+        """Write the model exactly: as TOML or .hmm if the name ends so, and otherwise as JSON."""
         if not isinstance(self.emission, BuiltIn):
             raise ValueError("emission: a model file holds only built-in families; use pickle")
         self._core.save(_path(path))
@@ -354,6 +373,7 @@ class HMM(Immutable):
             self.emission,
             self.states,
             self.columns,
+            self.emit_on,
         )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
@@ -378,7 +398,7 @@ class HMM(Immutable):
 
 
 def load(path: str | os.PathLike[str]) -> HMM:
-    """Read a model from a JSON or TOML file."""
+    """Read a model from a JSON, TOML or .hmm file."""
     return HMM._wrap(Model.load(_path(path)))
 
 

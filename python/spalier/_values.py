@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
+#: The first step of each sequence, and the state before it.
+Beginnings: TypeAlias = tuple[list[int], list[int]]
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use spalier::EmitOn;
 use spalier_io::columns::Target;
 use spalier_io::{Dataset, Decimal, Format, Input, Missing, ReadOptions, Table};
 
@@ -61,13 +62,14 @@ pub enum Source {
 
 impl DataArguments {
     pub fn read(&self, target: Target<'_>) -> Result<(Dataset, Source)> {
-        self.read_labelled(target, None)
+        self.read_labelled(target, None, EmitOn::States)
     }
 
     pub fn read_labelled(
         &self,
         target: Target<'_>,
         labels: Option<&str>,
+        emit_on: EmitOn,
     ) -> Result<(Dataset, Source)> {
         let options = ReadOptions {
             target,
@@ -75,6 +77,7 @@ impl DataArguments {
             by: self.by.as_deref(),
             labels,
             header: self.header,
+            states_left: emit_on == EmitOn::Transitions,
             missing: Missing::declared(self.missing.clone()),
             decimal: self.decimal.map(|name| match name {
                 DecimalName::Point => Decimal::Point,

@@ -15,7 +15,7 @@ pub fn describe(model: &Hmm) -> String {
     let mut sections = vec![heading(model), occupancy(model, &states).to_string()];
     let arcs = |from| model.chain().arcs_from(from).collect();
     sections.push(distributions("transitions", &states, &states, arcs));
-    sections.extend(emission(model, &states));
+    sections.extend(emission(model, &model.emitter_names()));
     sections.join("\n")
 }
 
@@ -34,6 +34,9 @@ fn heading(model: &Hmm) -> String {
     let emission = model.emission();
     let mut heading =
         format!("{}, {} emissions", counted(model.states(), "state"), emission.family());
+    if model.emits_on_transitions() {
+        heading += " on transitions";
+    }
     let covariance = emission.downcast_ref().map(Gaussian::covariance);
     match covariance.or(emission.downcast_ref().map(GaussianMixture::covariance)) {
         Some(kind) if emission.width() > 1 || kind == Covariance::Tied => {

@@ -46,11 +46,20 @@ impl Dataset {
         Ok(Self { sequences, family, symbols, columns: names, labels: None, grouping, origin })
     }
 
-    pub(crate) fn set_labels(&mut self, mut text: Text, options: &ReadOptions<'_>) -> Result<()> {
+    pub(crate) fn set_labels(
+        &mut self,
+        mut text: Text,
+        mut left: Option<Text>,
+        options: &ReadOptions<'_>,
+    ) -> Result<()> {
         let model = if let Target::Model(model) = options.target { Some(model) } else { None };
         let states = model.map(spalier::Hmm::state_names).unwrap_or_default();
-        options.missing.apply_to_labels(&mut text, &states);
-        let labels = columns::encode_labels(Column::text("", text), &self.grouping, model);
+        left.iter_mut()
+            .chain([&mut text])
+            .for_each(|text| options.missing.apply_to_labels(text, &states));
+        let left = left.map(|left| Column::text("", left));
+        let labels =
+            columns::encode_arc_labels(Column::text("", text), left, &self.grouping, model);
         self.labels = Some(labels.map_err(|error| self.origin.place(error.row()).error(error))?);
         Ok(())
     }

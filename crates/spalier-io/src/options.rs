@@ -18,6 +18,8 @@ pub struct ReadOptions<'a> {
     pub header: Option<bool>,
     /// How missing values are spelled.
     pub missing: Missing,
+    /// Whether a column `from_state` is read together with the labels, for a fit on transitions.
+    pub states_left: bool,
     /// The decimal mark, where the numbers themselves do not show it.
     pub decimal: Option<Decimal>,
 }

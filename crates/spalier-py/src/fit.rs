@@ -24,6 +24,8 @@ type Any<'py> = Bound<'py, PyAny>;
 pub struct Options<'py> {
     /// One for each row.
     labels: Option<Any<'py>>,
+    from_state: Option<Any<'py>>,
+    emit_on: Option<String>,
     /// The numbers of states to choose from.
     choices: Option<Vec<Any<'py>>>,
     criterion: String,
@@ -142,7 +144,11 @@ pub fn fit<'py>(
         .transpose()?;
     let data = tabulated.as_ref().map_or(&*given, |(_, data)| data);
     let start = initial.map(|model| tabulated.as_ref().map_or(&model.hmm, |(model, _)| model));
-    let labels = options.labels.as_ref().map(|y| input.labels(y, data, start)).transpose()?;
+    let labels = options
+        .labels
+        .as_ref()
+        .map(|y| input.labels(y, options.from_state.as_ref(), data, start))
+        .transpose()?;
     let origin = match (start, &options.choices) {
         (Some(model), _) => Origin::Model(model),
         (None, Some(choices)) => {
@@ -166,6 +172,7 @@ pub fn fit<'py>(
         options.method.parse().map_err(from_engine)?,
         options.criterion.parse().map_err(from_engine)?,
     );
+    let emit_on = options.emit_on.as_deref().map(str::parse).transpose().map_err(from_engine)?;
     let (observer, accelerate) = (options.observer.as_ref(), options.accelerate);
     let observe = |progress: &Progress| {
         let fields = (progress.start, progress.starts, progress.iteration, progress.log_likelihood);
@@ -185,8 +192,11 @@ pub fn fit<'py>(
         };
         training = starts.into_iter().fold(training, Training::starts);
         training = priors.into_iter().fold(training, Training::priors);
+        training = emit_on.into_iter().fold(training, Training::emit_on);
         if let Some(labels) = &labels {
             training = training.labels(&labels.states).state_names(labels.names.clone());
+            training =
+                labels.states_left.as_deref().into_iter().fold(training, Training::states_left);
         }
         training
             .method(method)

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use numpy::{PyArrayDescrMethods, PyReadonlyArrayDyn, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use spalier::{Error, Hmm, Sequences};
-use spalier_io::columns::{Column, FamilyName, Grouping, Labels, encode_labels, infer_family};
+use spalier_io::columns::{Column, FamilyName, Grouping, Labels, encode_arc_labels, infer_family};
 
 use crate::arrays::{self, borrow, require};
 use crate::errors::{ImpossibleSequenceError, from_columns, from_engine, wrong_value};
@@ -96,13 +96,19 @@ impl<'py> Input<'py> {
     pub fn labels(
         &self,
         labels: &Bound<'_, PyAny>,
+        states_left: Option<&Bound<'_, PyAny>>,
         sequences: &Sequences<'_>,
         model: Option<&Hmm>,
     ) -> PyResult<Labels> {
         let column = discrete_column((String::new(), labels.clone()))?;
+        let left =
+            states_left.map(|left| discrete_column((String::new(), left.clone()))).transpose()?;
         let in_order = Grouping::from_lengths(vec![sequences.steps()]);
         let grouping = self.data().map_or(&in_order, |data| &data.grouping);
-        labels.py().detach(|| encode_labels(column, grouping, model)).map_err(from_columns)
+        labels
+            .py()
+            .detach(|| encode_arc_labels(column, left, grouping, model))
+            .map_err(from_columns)
     }
 
     /// The family and the symbols of a new model.

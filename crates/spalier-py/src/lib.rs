@@ -26,7 +26,7 @@ mod _core {
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
-    use crate::table::{Data, choose_columns, encode, find_column};
+    use crate::table::{Data, choose_columns, encode, find_column, find_states_left};
     #[pymodule_export]
     use crate::target::{PyTarget, Request};
 

@@ -7,7 +7,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods};
 use pyo3::prelude::*;
 use spalier::ndarray::Ix1;
 use spalier::{
-    Categorical, Chain, Emission, Frozen, Hmm, LogDensities, Sequences, Symbols, Values,
+    Categorical, Chain, Emission, EmitOn, Frozen, Hmm, LogDensities, Sequences, Symbols, Values,
 };
 use spalier_io::columns::{FamilyName, Target, whole_symbols};
 
@@ -22,6 +22,7 @@ use crate::target::PyTarget;
 type Any<'py> = Bound<'py, PyAny>;
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 type Whole<'py> = Bound<'py, PyArray1<i64>>;
+type Drawn<'py> = (Option<Any<'py>>, Whole<'py>, Whole<'py>, Option<Beginnings>);
 
 /// A call on fewer steps times arcs than this ends before anybody could press Ctrl-C.
 const BRIEF: usize = 1 << 16;
@@ -74,6 +75,13 @@ impl Model {
     }
 }
 
+/// The first step of each sequence, and the state before it.
+pub type Beginnings = (Vec<usize>, Vec<u32>);
+
+pub fn beginnings(data: &Sequences<'_>, initial_states: Option<Vec<u32>>) -> Option<Beginnings> {
+    initial_states.map(|states| (data.ranges().map(|steps| steps.start).collect(), states))
+}
+
 fn named(
     mut hmm: Hmm,
     states: Option<Vec<String>>,
@@ -116,9 +124,10 @@ impl Model {
         places: Option<(Any<'py>, Any<'py>)>,
         end: Option<&Any<'py>>,
         emission: Option<&Any<'py>>,
-        states: Option<Vec<String>>,
-        columns: Option<Vec<String>>,
+        (states, columns): (Option<Vec<String>>, Option<Vec<String>>),
+        emit_on: &str,
     ) -> PyResult<Self> {
+        let emit_on: EmitOn = emit_on.parse().map_err(from_engine)?;
         let vector = |name, values| Ok::<_, PyErr>(parameter::<Ix1>(name, values)?.to_vec());
         let (start, end) =
             (vector("start", start)?, end.map(|end| vector("end", end)).transpose()?);
@@ -138,14 +147,19 @@ impl Model {
         })?;
         let emission: Arc<dyn Emission> =
             match emission.map(|emission| (emission, emission.cast::<PyEmission>())) {
-                None => Arc::new(LogDensities::new(chain.states())),
                 Some((_, Ok(built_in))) => built_in.get().0.clone(),
+                _ if emit_on == EmitOn::Transitions => {
+                    return Err(wrong_value(
+                        "emission: only a built-in family can emit on transitions",
+                    ));
+                }
+                None => Arc::new(LogDensities::new(chain.states())),
                 Some((family, Err(_))) => {
                     return Self::with_custom(chain, states, family.clone().unbind())
                         .map_err(from_engine);
                 }
             };
-        Hmm::from_shared(chain, emission)
+        Hmm::emitting_on(emit_on, chain, emission)
             .and_then(|hmm| named(hmm, states, columns))
             .map(Self::from)
             .map_err(from_engine)
@@ -166,6 +180,18 @@ impl Model {
 
     fn states(&self) -> Vec<String> {
         self.hmm.state_names()
+    }
+
+    fn emit_on(&self) -> String {
+        self.hmm.emit_on().to_string()
+    }
+
+    fn to_state_emitting(&self) -> PyResult<Self> {
+        self.hmm.to_state_emitting().map(Self::from).map_err(from_engine)
+    }
+
+    fn to_transition_emitting(&self) -> PyResult<Self> {
+        self.hmm.to_transition_emitting().map(Self::from).map_err(from_engine)
     }
 
     fn columns(&self) -> Option<&[String]> {
@@ -244,14 +270,14 @@ impl Model {
     }
 
     /// The Viterbi path if `best`, or else the likeliest states, with the total log-probability and
-    /// that of each sequence.
+    /// that of each sequence, and any initial states.
     fn path<'py>(
         &self,
         x: &Any<'py>,
         lengths: Option<&Any<'py>>,
         threads: Option<&Any<'py>>,
         best: bool,
-    ) -> PyResult<(Whole<'py>, f64, Floats<'py>)> {
+    ) -> PyResult<(Whole<'py>, f64, Floats<'py>, Option<Beginnings>)> {
         self.ask((x, lengths, threads), |question| {
             let (states, logs) = arrays::filled(x.py(), question.data.steps(), |out| {
                 question.answer(|model, data| match best {
@@ -261,7 +287,16 @@ impl Model {
                         .and_then(|()| model.path_log_probs(data, out)),
                 })
             })?;
-            Ok((states, logs.iter().sum(), PyArray1::from_slice(x.py(), &logs)))
+            let initial = match self.hmm.emits_on_transitions() {
+                true => {
+                    let path = states.readonly();
+                    let path = path.as_slice()?;
+                    question.answer(|model, data| model.initial_states(data, path))?
+                }
+                false => None,
+            };
+            let beginnings = beginnings(question.data, initial);
+            Ok((states, logs.iter().sum(), PyArray1::from_slice(x.py(), &logs), beginnings))
         })
     }
 
@@ -300,18 +335,14 @@ impl Model {
         Ok(table?.into_pyarray(x.py()))
     }
 
-    /// The observations, the states and the lengths. Symbols are indices, and a model that has no
+    /// The observations, the states, the lengths and any initial states. Symbols are indices, and a model that has no
     /// built-in emission gives no observations.
-    fn sample<'py>(
-        &self,
-        lengths: &Any<'py>,
-        seed: &Any<'py>,
-    ) -> PyResult<(Option<Any<'py>>, Whole<'py>, Whole<'py>)> {
+    fn sample<'py>(&self, lengths: &Any<'py>, seed: &Any<'py>) -> PyResult<Drawn<'py>> {
         let (py, seed, limits) = (lengths.py(), whole("seed", seed, 0)?, arrays::lengths(lengths)?);
         let wrong = |error| wrong_value(format!("length: {error}"));
         let numbers =
             |values: &mut dyn Iterator<Item = i64>| values.collect::<Vec<_>>().into_pyarray(py);
-        let (observations, states, lengths) = if self
+        let (observations, states, lengths, beginnings) = if self
             .hmm
             .emission()
             .downcast_ref::<LogDensities>()
@@ -319,7 +350,7 @@ impl Model {
         {
             let (states, lengths) =
                 py.detach(|| self.hmm.chain().sample(&limits, seed)).map_err(wrong)?;
-            (None, states, lengths)
+            (None, states, lengths, None)
         } else {
             let sample = py.detach(|| self.hmm.sample_many(&limits, seed)).map_err(from_engine)?;
             let data = &sample.observations;
@@ -332,12 +363,14 @@ impl Model {
                     .into_any(),
                 Values::Symbols(_) => unreachable!("samples hold 32-bit symbols"),
             };
-            (Some(observations), sample.states, data.ranges().map(|range| range.len()).collect())
+            let lengths = data.ranges().map(|range| range.len()).collect();
+            (Some(observations), sample.states, lengths, beginnings(data, sample.initial_states))
         };
         Ok((
             observations,
             numbers(&mut states.into_iter().map(i64::from)),
             numbers(&mut lengths.into_iter().map(|length| length as i64)),
+            beginnings,
         ))
     }
 

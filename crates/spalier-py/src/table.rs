@@ -129,3 +129,9 @@ pub fn find_column(argument: &str, names: Vec<String>, wanted: &str) -> PyResult
     columns::find_named_column(&names, wanted)
         .map_err(|error| wrong_value(format!("{argument}: {error}")))
 }
+
+/// The column of states left that goes with the labels in the column `label`.
+#[pyfunction]
+pub fn find_states_left(names: Vec<String>, label: usize) -> Option<usize> {
+    spalier_io::columns::find_states_left(&names, label)
+}

@@ -10,14 +10,14 @@ use spalier_dna::BedWriter;
 use spalier_io::columns::Target;
 use spalier_io::{Dataset, Dialect, Output, RowWriter, Table};
 
-use super::{open_output, print, sequence_names};
+use super::{open_output, print, sequence_names, state_left};
 use crate::data::{DataArguments, Source, check_output};
 use crate::failure::{Result, tell};
 use crate::progress::Activity;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The model file, JSON or TOML
+    /// The model file: JSON, TOML or .hmm
     model: PathBuf,
 
     /// How the states are chosen
@@ -80,9 +80,10 @@ fn decode<T: State>(model: &Hmm, arguments: &Arguments, json: bool) -> Result {
         arguments.probabilities && (is_json_only || !matches!(source, Source::Fasta));
     let posteriors =
         needs_posteriors.then(|| model.posteriors(data)).transpose().map_err(explain)?;
+    let initial = model.initial_states(data, &path).map_err(explain)?;
     drop(activity);
 
-    let decoded = Decoded { model, dataset: &dataset, path, posteriors };
+    let decoded = Decoded { model, dataset: &dataset, path, initial, posteriors };
     if !is_json_only {
         let mut output = open_output(arguments.output.as_deref())?;
         match source {
@@ -102,6 +103,8 @@ struct Decoded<'a, T> {
     model: &'a Hmm,
     dataset: &'a Dataset,
     path: Vec<T>,
+    /// The state before each sequence, if the model emits on transitions.
+    initial: Option<Vec<u32>>,
     posteriors: Option<Array2<f64>>,
 }
 
@@ -111,7 +114,8 @@ impl<T: State> Decoded<'_, T> {
     }
 
     fn column_names(&self) -> Vec<String> {
-        let mut names = vec![Table::STATE.to_owned()];
+        let mut names = Vec::from_iter(self.initial.as_ref().map(|_| Table::FROM_STATE.to_owned()));
+        names.push(Table::STATE.to_owned());
         if self.posteriors.is_some() {
             let states = self.model.state_names();
             names
@@ -125,6 +129,11 @@ impl<T: State> Decoded<'_, T> {
         let states: Vec<_> =
             self.model.state_names().iter().map(|name| dialect.escape(name)).collect();
         move |step, row| {
+            if let Some(initial) = &self.initial {
+                let left =
+                    state_left(&self.dataset.sequences, initial, step, |step| self.state(step));
+                row.escaped(&states[left]);
+            }
             row.escaped(&states[self.state(step)]);
             if let Some(posteriors) = &self.posteriors {
                 posteriors.row(step).iter().for_each(|&probability| row.number(probability));
@@ -137,11 +146,9 @@ impl<T: State> Decoded<'_, T> {
         while names.iter().any(|name| taken.contains(name)) {
             names.iter_mut().for_each(|name| name.insert_str(0, "decoded_"));
         }
-        if names[0] != Table::STATE {
-            tell(
-                "note",
-                &format!("to keep names distinct, the states are in the column {:?}", names[0]),
-            );
+        let name = &names[usize::from(self.initial.is_some())];
+        if name != Table::STATE {
+            tell("note", &format!("to keep names distinct, the states are in the column {name:?}"));
         }
         let cells = self.cells(tables[0].dialect());
         Ok(Table::echo(tables, output, &names, |row, writer| {
@@ -176,6 +183,9 @@ impl<T: State> Decoded<'_, T> {
             "log_probs": log_probs,
             "state_names": self.model.state_names(),
         });
+        if let Some(initial) = &self.initial {
+            summary["initial_states"] = json!(initial);
+        }
         if with_steps {
             let steps = (0..self.path.len()).map(|row| self.dataset.grouping.step(row));
             summary["states"] = steps.clone().map(|step| self.state(step)).collect();

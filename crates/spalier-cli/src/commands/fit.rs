@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use spalier::{Covariance, Criterion, Fit, Frozen, Hmm, Method, Priors, Training};
+use spalier::{Covariance, Criterion, EmitOn, Fit, Frozen, Hmm, Method, Priors, Training};
 use spalier_io::columns::{Contradiction, FamilyName, ModelRequest, Target};
 use spalier_io::{Dataset, Output};
 
@@ -36,6 +36,11 @@ pub struct Arguments {
     #[arg(long, value_name = "FAMILY")]
     emission: Option<FamilyName>,
 
+    /// states, or transitions: each arc emits, and --labels also reads a column from_state
+    /// [default: states]
+    #[arg(long, value_name = "WHERE")]
+    emit_on: Option<EmitOn>,
+
     /// full, diagonal, spherical or tied [default: full]
     #[arg(long, value_name = "KIND", conflicts_with = "init")]
     covariance: Option<Covariance>,
@@ -44,7 +49,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", conflicts_with = "init")]
     components: Option<NonZeroUsize>,
 
-    /// Save the model: as TOML if the name ends in .toml, else as JSON
+    /// Save the model: as TOML or .hmm if the name ends so, else as JSON
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
 
@@ -110,19 +115,23 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
     let initial = arguments.init.as_deref().map(spalier_io::load_model).transpose()?;
     let activity = Activity::new("reading");
     let target = arguments.target(initial.as_ref())?;
-    let (dataset, _) = arguments.data.read_labelled(target, arguments.labels.as_deref())?;
+    let emit_on = arguments.emit_on.or(initial.as_ref().map(Hmm::emit_on)).unwrap_or_default();
+    let (dataset, _) =
+        arguments.data.read_labelled(target, arguments.labels.as_deref(), emit_on)?;
     let mut training = match &initial {
         Some(model) => Training::from_model(model),
         None => arguments.seeded_training(&dataset)?,
     };
     if let Some(labels) = &dataset.labels {
         training = training.labels(&labels.states).state_names(labels.names.clone());
+        training = labels.states_left.as_deref().into_iter().fold(training, Training::states_left);
     }
     if let Some(count) = arguments.pseudocounts {
         training = training.priors(Priors::pseudocounts(count));
     }
     activity.now("fitting");
     let mut fit = training
+        .emit_on(emit_on)
         .method(arguments.method)
         .accelerate(!arguments.no_accelerate)
         .max_iter(arguments.max_iter)

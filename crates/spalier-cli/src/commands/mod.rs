@@ -34,3 +34,16 @@ fn model_json(model: &Hmm) -> Result<serde_json::Value> {
 fn sequence_names(dataset: &Dataset) -> Vec<String> {
     (0..dataset.sequences.count()).map(|index| dataset.grouping.name(index).into_owned()).collect()
 }
+
+/// The state that `step` leaves, on a path with `initial` states that enters `state_at` each step.
+fn state_left(
+    data: &spalier::Sequences<'_>,
+    initial: &[u32],
+    step: usize,
+    state_at: impl Fn(usize) -> usize,
+) -> usize {
+    match data.locate(step) {
+        (sequence, 0) => initial[sequence] as usize,
+        _ => state_at(step - 1),
+    }
+}

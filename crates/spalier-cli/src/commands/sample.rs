@@ -9,7 +9,7 @@ use spalier::{Hmm, Sample, Sequences};
 use spalier_io::columns::{FamilyName, Target};
 use spalier_io::{Dialect, Output, Table};
 
-use super::{open_output, print};
+use super::{open_output, print, state_left};
 use crate::data::check_output;
 use crate::failure::{Failure, Result};
 use crate::model_view::column_names;
@@ -19,7 +19,7 @@ const MAX_VALUES: usize = 1_000_000_000;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The model file, JSON or TOML
+    /// The model file: JSON, TOML or .hmm
     model: PathBuf,
 
     /// The number of steps in each sequence; a model with `end` may stop sooner
@@ -89,6 +89,7 @@ fn write_table(model: &Hmm, sample: &Sample, path: Option<&Path>) -> Result {
     };
     let names: Vec<_> = std::iter::once(own_name(Table::SEQUENCE))
         .chain(columns.clone())
+        .chain(sample.initial_states.as_ref().map(|_| own_name(Table::FROM_STATE)))
         .chain([own_name(Table::STATE)])
         .collect();
 
@@ -100,7 +101,11 @@ fn write_table(model: &Hmm, sample: &Sample, path: Option<&Path>) -> Result {
             None if holds_counts => values.iter().for_each(|&count| row.whole(count as u64)),
             None => values.iter().for_each(|&value| row.number(value)),
         });
-        row.escaped(&states[sample.states[step] as usize]);
+        let state_at = |step: usize| sample.states[step] as usize;
+        if let Some(initial) = &sample.initial_states {
+            row.escaped(&states[state_left(data, initial, step, state_at)]);
+        }
+        row.escaped(&states[state_at(step)]);
     })?;
     Ok(output.finish()?)
 }
@@ -109,6 +114,9 @@ fn summary(model: &Hmm, sample: &Sample, with_steps: bool) -> serde_json::Value 
     let (data, symbols) = (&sample.observations, Target::Model(model).symbols());
     let lengths: Vec<_> = data.ranges().map(|range| range.len()).collect();
     let mut summary = json!({ "lengths": lengths, "state_names": model.state_names() });
+    if let Some(initial) = &sample.initial_states {
+        summary["initial_states"] = json!(initial);
+    }
     if with_steps {
         let observation = |values: &[f64]| match &symbols {
             Some(symbols) => json!(symbols[values[0] as usize]),

@@ -15,7 +15,7 @@ use crate::progress::Activity;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The model file, JSON or TOML
+    /// The model file: JSON, TOML or .hmm
     model: PathBuf,
 
     #[command(flatten)]

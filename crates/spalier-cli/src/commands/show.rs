@@ -11,7 +11,7 @@ use crate::model_view;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The model file, JSON or TOML
+    /// The model file: JSON, TOML or .hmm
     model: PathBuf,
 }
 

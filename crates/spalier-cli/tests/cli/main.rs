@@ -5,3 +5,4 @@ mod commands;
 mod docs;
 mod support;
 mod training;
+mod transitions;

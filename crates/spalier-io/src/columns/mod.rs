@@ -33,7 +33,7 @@ pub use error::DataError;
 pub(crate) use family::is_mostly_numbers;
 pub use family::{FamilyName, Target, infer_family};
 pub use grouping::Grouping;
-pub use labels::{Labels, encode_labels};
+pub use labels::{Labels, encode_arc_labels, encode_labels, find_states_left};
 pub use request::{Contradiction, ModelRequest};
 pub use symbols::{numbers_are_indices, whole_symbols};
 pub(crate) use values::parse_number;

@@ -73,7 +73,7 @@ impl Values<'_> {
     pub(crate) fn append(&mut self, other: Self) {
         match (self, other) {
             (Self::Numbers(numbers), Self::Numbers(more)) => numbers.to_mut().extend(&more[..]),
-            (Self::Text(text), Self::Text(more)) => text.extend_from_codes(more.codes, &more.words),
+            (Self::Text(text), Self::Text(more)) => text.append(more),
             _ => unreachable!("the parts of a column are read as one type"),
         }
     }
@@ -92,6 +92,15 @@ pub struct Text {
 impl Text {
     /// The code of a missing value.
     pub const MISSING: u32 = u32::MAX;
+
+    pub(crate) fn append(&mut self, more: Self) {
+        self.extend_from_codes(more.codes, &more.words);
+    }
+
+    /// Adds missing values until there are `rows` rows.
+    pub(crate) fn pad(&mut self, rows: usize) {
+        self.codes.resize(rows, Self::MISSING);
+    }
 
     /// Adds a row.
     pub fn push(&mut self, word: Option<&str>) {

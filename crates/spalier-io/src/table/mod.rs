@@ -34,6 +34,8 @@ impl Table {
     pub const SEQUENCE: &str = "sequence";
     /// The name of the column of states.
     pub const STATE: &str = "state";
+    /// The name of the column of states left, for a model that emits on transitions.
+    pub const FROM_STATE: &str = "from_state";
     /// What precedes a state's name in the name of its column of probabilities.
     pub const PROBABILITY_PREFIX: &str = "p_";
 

@@ -6,7 +6,7 @@ use super::Table;
 use super::blocks::Blocks;
 use super::layout::Layout;
 use super::rows::{RowRules, Wanted};
-use crate::columns::{self, Column, DataError, FamilyName, Grouping, Target, Values};
+use crate::columns::{self, Column, DataError, FamilyName, Grouping, Target, Text, Values};
 use crate::pipeline::in_order;
 use crate::{Dataset, Input, LineMap, Origin, Place, Problem, ReadOptions, Result};
 
@@ -21,6 +21,7 @@ pub fn read_tables(
     let (mut tables, mut groupings, mut origin) = (Vec::new(), Vec::new(), Origin::default());
     let (mut columns, mut names) = (Vec::<Column<'static>>::new(), None::<Vec<String>>);
     let (mut first_row, mut labels) = (0, Column::text("", Default::default()));
+    let mut states_left = None::<Text>;
     for input in inputs {
         let input = input?;
         let options = &ReadOptions {
@@ -33,7 +34,7 @@ pub fn read_tables(
         let (layout, preview) = Layout::detect(input.head(), options).map_err(|line| {
             crate::Place::line(input.name(), line).error(Problem::AmbiguousHeader)
         })?;
-        let Roles { chosen, label, id } =
+        let Roles { chosen, label, left, id } =
             choose(&layout, &preview, options).map_err(|error| input.error(error))?;
         if tables.is_empty() {
             columns
@@ -44,13 +45,17 @@ pub fn read_tables(
             .iter()
             .zip(&columns)
             .map(|(&index, column)| Wanted { index, as_numbers: is_numbers(column) });
-        let words = label.into_iter().chain(id).map(|index| Wanted { index, as_numbers: false });
+        let words = label
+            .into_iter()
+            .chain(left)
+            .chain(id)
+            .map(|index| Wanted { index, as_numbers: false });
         let wanted: Vec<_> = observed.chain(words).collect();
-        columns.extend(label.map(|_| Column::text("", Default::default())));
+        columns.extend(label.into_iter().chain(left).map(|_| Column::text("", Default::default())));
         columns.extend(id.map(|index| Column::text(&layout.names[index], Default::default())));
 
         let observes_every_column =
-            chosen.len() + usize::from(label.is_some()) == layout.names.len();
+            chosen.len() + label.iter().chain(&left).count() == layout.names.len();
         let mut table = Table {
             name: input.name().to_owned(),
             text: input.into_stored()?,
@@ -71,6 +76,11 @@ pub fn read_tables(
             })?,
             None => Grouping::from_lengths(vec![rows]),
         });
+        if let Some(Values::Text(more)) = left.and_then(|_| Some(columns.pop()?.values)) {
+            let all = states_left.get_or_insert_default();
+            all.pad(first_row);
+            all.append(more);
+        }
         if let Some(more) = label.and_then(|_| columns.pop()) {
             labels.values.append(more.values);
         }
@@ -83,15 +93,17 @@ pub fn read_tables(
     let grouping = Grouping::concatenate(groupings);
     let mut dataset = Dataset::from_columns(columns, names, grouping, origin, options)?;
     if let (Some(_), Values::Text(labels)) = (options.labels, labels.values) {
-        dataset.set_labels(labels, options)?;
+        states_left.iter_mut().for_each(|left| left.pad(first_row));
+        dataset.set_labels(labels, states_left, options)?;
     }
     Ok((dataset, tables))
 }
 
-/// The positions of the columns of observations, of labels and of ids.
+/// The positions of the columns of observations, of labels, of states left and of ids.
 struct Roles {
     chosen: Vec<usize>,
     label: Option<usize>,
+    left: Option<usize>,
     id: Option<usize>,
 }
 
@@ -107,7 +119,10 @@ fn choose(
         None => (!results.is_empty()).then_some(0),
     };
     let label = options.labels.map(|name| columns::find_column(names, name)).transpose()?;
-    let mut reserved: Vec<usize> = results.chain(id).chain(label).collect();
+    let left = label
+        .filter(|_| options.states_left)
+        .and_then(|label| columns::find_states_left(names, label));
+    let mut reserved: Vec<usize> = results.chain(id).chain(label).chain(left).collect();
     reserved.sort_unstable();
     reserved.dedup();
     // Without a header, the names that a model recorded cannot help.
@@ -123,9 +138,9 @@ fn choose(
     }
     let chosen = columns::choose_columns(preview, named, &reserved, options.target)?;
     let id = id.filter(|id| options.by.is_some() || !chosen.contains(id));
-    match label.filter(|label| chosen.contains(label)) {
+    match label.into_iter().chain(left).find(|label| chosen.contains(label)) {
         Some(label) => Err(DataError::ObservedLabels(names[label].clone())),
-        None => Ok(Roles { chosen, label, id }),
+        None => Ok(Roles { chosen, label, left, id }),
     }
 }
 
@@ -136,7 +151,9 @@ fn sampled_states(names: &[String]) -> Range<usize> {
         |name: &&String| name.ends_with(Table::STATE) || name.contains(Table::PROBABILITY_PREFIX);
     let tail = names.len() - names.iter().rev().take_while(is_result).count();
     match names.iter().rposition(|name| name == Table::STATE) {
-        Some(state) if names[0] == Table::SEQUENCE && state >= tail.max(2) => state..names.len(),
+        Some(state) if names[0] == Table::SEQUENCE && state >= tail.max(2) => {
+            state - usize::from(names[state - 1] == Table::FROM_STATE)..names.len()
+        }
         _ => 0..0,
     }
 }
