@@ -17,6 +17,9 @@ use crate::{Categorical, Statistics};
 /// For one step, the index of each lane's moves.
 pub(super) type Choices = [u8; LANES];
 
+/// An arc as `(from, to, weight)`.
+type Weighted = (usize, usize, f64);
+
 /// With an unknown and a missing symbol, an index must fit a byte.
 const MOST_SYMBOLS: usize = 254;
 /// Start, arc and symbol are multiplied as plain numbers, so their product must stay in range.
@@ -52,34 +55,30 @@ impl<'a> Alphabet<'a> {
         self.emission.symbol_count() + 2
     }
 
-    fn emitted(self, arc: usize, symbol: usize) -> f64 {
-        let beyond = f64::from(symbol + 1 == self.len());
-        self.emission.probs().get((arc, symbol)).copied().unwrap_or(beyond)
+    /// Some of the chain's arcs, each with its position among them all.
+    pub fn numbered(
+        self,
+        arcs: impl Iterator<Item = Weighted>,
+        reversed: bool,
+    ) -> Vec<(usize, Weighted)> {
+        let chain = &self.plan.chain;
+        let index =
+            |from, to| if reversed { chain.arc_index(to, from) } else { chain.arc_index(from, to) };
+        arcs.filter_map(|arc| Some((index(arc.0, arc.1)?, arc))).collect()
     }
 
-    /// Multiplies weights on some of the chain's arcs by the probability of `symbol` there. Only a
-    /// true zero comes out as 0, so that the guard knows when anything was dropped.
-    pub fn weigh(
-        self,
-        arcs: impl Iterator<Item = (usize, usize, f64)>,
-        reversed: bool,
-        symbol: usize,
-    ) -> impl Iterator<Item = (usize, usize, f64)> {
-        arcs.map(move |(from, to, weight)| {
-            let chain = &self.plan.chain;
-            let arc = if reversed { chain.arc_index(to, from) } else { chain.arc_index(from, to) };
-            let p = arc.map_or(0.0, |arc| self.emitted(arc, symbol));
-            (
-                from,
-                to,
-                if weight > 0.0 && p > 0.0 { (weight * p).max(f64::MIN_POSITIVE) } else { 0.0 },
-            )
-        })
+    /// Multiplies an arc's weight by the probability of `symbol` there. Only a true zero comes out
+    /// as 0, so that the guard knows when anything was dropped.
+    #[inline]
+    pub fn weigh(self, index: usize, (from, to, weight): Weighted, symbol: usize) -> Weighted {
+        let beyond = f64::from(symbol + 1 == self.len());
+        let p = self.emission.probs().get((index, symbol)).copied().unwrap_or(beyond);
+        (from, to, if weight > 0.0 && p > 0.0 { (weight * p).max(f64::MIN_POSITIVE) } else { 0.0 })
     }
 
     /// Every arc, with the probability of taking it and emitting `symbol`.
-    fn arcs(self, symbol: usize) -> impl Iterator<Item = (usize, usize, f64)> {
-        self.weigh(self.plan.chain.arcs(), false, symbol)
+    fn arcs(self, symbol: usize) -> impl Iterator<Item = Weighted> {
+        self.plan.chain.arcs().enumerate().map(move |(index, arc)| self.weigh(index, arc, symbol))
     }
 
     /// For each state, the probability that a sequence begins by entering it with `symbol`: from any

@@ -131,13 +131,21 @@ impl Plan {
 
 impl Course {
     fn new(plan: &Plan, reversed: bool, arithmetic: Arithmetic) -> Self {
-        Self::with_arcs(
-            plan,
-            reversed,
-            arithmetic,
-            || plan.arcs(reversed),
-            &plan.live_states(reversed),
-        )
+        let live = plan.live_states(reversed);
+        let course = Self::with_arcs(plan, reversed, arithmetic, || plan.arcs(reversed), &live);
+        match Alphabet::of(plan) {
+            None => course,
+            // Such a pass is run for its seams alone.
+            Some(_) if reversed => Self { closing: plan.ones(arithmetic), ..course },
+            Some(all) => {
+                let rows: Vec<_> =
+                    (0..all.len()).map(|symbol| all.opening(symbol, arithmetic)).collect();
+                let positive = rows.iter().flatten().copied().filter(|&p| p > 0.0);
+                let smallest_opening = positive.fold(1.0, f64::min);
+                let opening = rows.into_iter().flat_map(|row| arithmetic.row(plan.quads, row));
+                Self { opening: opening.collect(), smallest_opening, ..course }
+            }
+        }
     }
 
     /// The plan's chain with other probabilities on its arcs, where only `live` states have weight.
@@ -148,28 +156,7 @@ impl Course {
         arcs: impl Fn() -> I,
         live: &[bool],
     ) -> Self {
-        let (chain, quads) = (&plan.chain, plan.quads);
-        let alphabet = Alphabet::of(plan);
-        let moves = match alphabet {
-            None => plan.moves(arcs(), arithmetic),
-            Some(all) => {
-                let of = |symbol| plan.moves(all.weigh(arcs(), reversed, symbol), arithmetic);
-                Moves::BySymbol((0..all.len()).map(of).collect())
-            }
-        };
-
-        let ones = vec![1.0; chain.states()];
-        let end = chain.end().unwrap_or(&ones);
-        let (opening, closing) = match (reversed, alphabet) {
-            (false, None) => (chain.start().to_vec(), end),
-            (false, Some(all)) => {
-                ((0..all.len()).flat_map(|s| all.opening(s, arithmetic)).collect(), end)
-            }
-            (true, None) => (end.to_vec(), chain.start()),
-            // Such a pass is run for its seams alone.
-            (true, Some(_)) => (end.to_vec(), &ones[..]),
-        };
-
+        let (chain, quads, alphabet) = (&plan.chain, plan.quads, Alphabet::of(plan));
         let (mut floors, mut smallest_move) = (vec![[0.0; 4]; quads], 1.0);
         let mut watch = |(from, to, p): (usize, usize, f64)| {
             if live[from] && p > 0.0 {
@@ -177,24 +164,39 @@ impl Course {
                 smallest_move = if p < smallest_move { p } else { smallest_move };
             }
         };
-        match alphabet {
-            None => arcs().for_each(watch),
-            Some(all) => {
-                (0..all.len()).flat_map(|s| all.weigh(arcs(), reversed, s)).for_each(&mut watch)
+        let moves = match alphabet {
+            None => {
+                arcs().for_each(watch);
+                plan.moves(arcs(), arithmetic)
             }
-        }
+            Some(all) => {
+                let arcs = all.numbered(arcs(), reversed);
+                let of = |symbol| {
+                    let weighed = arcs.iter().map(|&(index, arc)| all.weigh(index, arc, symbol));
+                    plan.moves(weighed.inspect(|&arc| watch(arc)), arithmetic)
+                };
+                Moves::BySymbol((0..all.len()).map(of).collect())
+            }
+        };
+
+        let start = |state: usize| chain.start()[state];
+        let end = |state: usize| chain.end().map_or(1.0, |end| end[state]);
+        let opening =
+            (0..chain.states()).map(|state| if reversed { end(state) } else { start(state) });
+        let closing =
+            (0..chain.states()).map(|state| if reversed { start(state) } else { end(state) });
+
         let is_full = alphabet.is_none() && chain.arc_count() == chain.states().pow(2);
         if is_full && smallest_move > two_to(-200) {
             // No prior is less than `smallest_move` times another, so one speaks for all.
             floors = vec![[TRUSTED / smallest_move, 0.0, 0.0, 0.0]];
         }
-        let row = |probs: &[f64]| arithmetic.row(quads, probs.iter().copied());
         Self {
             moves,
-            smallest_opening: opening.iter().copied().filter(|&p| p > 0.0).fold(1.0, f64::min),
-            opening: opening.chunks_exact(chain.states()).flat_map(row).collect(),
-            closing: row(closing),
-            ones: alphabet.map_or(Vec::new(), |_| row(&ones)),
+            smallest_opening: opening.clone().filter(|&p| p > 0.0).fold(1.0, f64::min),
+            opening: arithmetic.row(quads, opening),
+            closing: arithmetic.row(quads, closing),
+            ones: alphabet.map_or(Vec::new(), |_| plan.ones(arithmetic)),
             smallest_move,
             floors,
         }

@@ -153,6 +153,28 @@ fn conversions_keep_the_answers_however_the_data_is_cut() -> Outcome {
 }
 
 #[test]
+fn long_data_fills_the_lanes_or_leaves_states_far_behind() -> Outcome {
+    for (seed, states) in [2, 3, 4, 5, 6, 8, 9].repeat(4).into_iter().enumerate() {
+        let (model, data) = problem(&mut Random::new(5 * seed as u64), states, &[9000, 700]);
+        let Ok(other) = model.to_state_emitting() else { continue };
+        let logs = other.log_likelihoods(&data)?;
+        assert_all_close(&model.log_likelihoods(&data)?, &logs, 1e-11, seed);
+        if !logs.contains(&NEVER) {
+            let path = model.viterbi(&data)?.states;
+            assert_all_close(
+                &model.path_log_probs(&data, &path)?,
+                &other.viterbi(&data)?.log_probs,
+                1e-11,
+                seed,
+            );
+            let counts = other.expected_statistics(&data)?.occupancy(&other);
+            assert_all_close(&model.transition_counts(&data)?, &counts, 1e-9, seed);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn training_never_lowers_its_objective_and_the_result_saves_exactly() -> Outcome {
     let mut fitted = 0;
     for seed in 0..45 {
