@@ -124,9 +124,10 @@ impl Model {
         places: Option<(Any<'py>, Any<'py>)>,
         end: Option<&Any<'py>>,
         emission: Option<&Any<'py>>,
-        (states, columns): (Option<Vec<String>>, Option<Vec<String>>),
+        names: (Option<Vec<String>>, Option<Vec<String>>),
         emit_on: &str,
     ) -> PyResult<Self> {
+        let (states, columns) = names;
         let emit_on: EmitOn = emit_on.parse().map_err(from_engine)?;
         let vector = |name, values| Ok::<_, PyErr>(parameter::<Ix1>(name, values)?.to_vec());
         let (start, end) =
