@@ -13,7 +13,9 @@ array([1, 1])
 `spalier.hmm` has hmmlearn's estimators, on the same engine.
 """
 
+from ._chain import ClosedClass, MarkovChain
 from ._core import VERSION as __version__
+from ._decoders import Difference, Evaluation, Trellis
 from ._emissions import (
     Categorical,
     CustomEmission,
@@ -31,19 +33,24 @@ from ._results import Path, Sample
 __all__ = [
     "HMM",
     "Categorical",
+    "ClosedClass",
     "CollapsedStateError",
     "ConvergenceWarning",
     "CustomEmission",
+    "Difference",
+    "Evaluation",
     "Fit",
     "Gaussian",
     "GaussianMixture",
     "ImpossibleSequenceError",
+    "MarkovChain",
     "Multinomial",
     "Path",
     "Poisson",
     "Priors",
     "Progress",
     "Sample",
+    "Trellis",
     "__version__",
     "fit",
     "initial_model",

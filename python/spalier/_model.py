@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._core import Model, Target
+from ._decoders import Decoders
 from ._emissions import BuiltIn, Categorical, CustomEmission
 from ._inputs import prepare
 from ._layout import FLAT, Layout
@@ -21,7 +22,7 @@ from ._values import Floats, Immutable, Integers, names, one_or_more, read_only,
 _MOST_STATES_SHOWN = 20
 
 
-class HMM(Immutable):
+class HMM(Decoders, Immutable):
     """A hidden Markov model: an immutable value that pickles.
 
     Args:

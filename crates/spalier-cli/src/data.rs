@@ -71,19 +71,35 @@ impl DataArguments {
         labels: Option<&str>,
         emit_on: EmitOn,
     ) -> Result<(Dataset, Source)> {
-        let options = ReadOptions {
+        let states_left = emit_on == EmitOn::Transitions;
+        self.read_with(ReadOptions { states_left, ..self.options(target, labels) })
+    }
+
+    /// Reads labels that are to be compared with a model's states, whatever they are called.
+    pub fn read_with_truth(&self, target: Target<'_>, labels: &str) -> Result<Dataset> {
+        let options = ReadOptions { free_labels: true, ..self.options(target, Some(labels)) };
+        Ok(self.read_with(options)?.0)
+    }
+
+    fn options<'a>(&'a self, target: Target<'a>, labels: Option<&'a str>) -> ReadOptions<'a> {
+        ReadOptions {
             target,
+            free_labels: false,
             columns: &self.columns,
             by: self.by.as_deref(),
             labels,
             header: self.header,
-            states_left: emit_on == EmitOn::Transitions,
+            states_left: false,
             missing: Missing::declared(self.missing.clone()),
             decimal: self.decimal.map(|name| match name {
                 DecimalName::Point => Decimal::Point,
                 DecimalName::Comma => Decimal::Comma,
             }),
-        };
+        }
+    }
+
+    fn read_with(&self, options: ReadOptions<'_>) -> Result<(Dataset, Source)> {
+        let ReadOptions { target, labels, .. } = options;
         let first = Input::open(&self.paths[0])?;
         let format = self.format_of(&first, &options)?;
         if format != Format::Table && (!self.columns.is_empty() || options.by.or(labels).is_some())

@@ -2,11 +2,13 @@
 
 mod commands;
 mod data;
+mod evaluation_view;
 mod failure;
 mod grid;
 mod model_view;
 mod progress;
 mod remedy;
+mod trellis_view;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -14,8 +16,10 @@ use std::num::NonZeroUsize;
 use clap::{Parser, Subcommand};
 use spalier::Runtime;
 
-use commands::{decode, fit, sample, score, show};
+use commands::{chain, decode, evaluate, explain, fit, sample, score, show};
+pub use evaluation_view::describe_evaluation;
 pub use model_view::describe;
+pub use trellis_view::describe_trellis;
 
 /// Fit, decode and score hidden Markov models.
 #[derive(Parser)]
@@ -49,6 +53,13 @@ enum Command {
     Sample(sample::Arguments),
     /// Print a model's parameters, stationary distribution and mean dwell times
     Show(show::Arguments),
+    /// Print the trellis of one sequence, step by step
+    Explain(explain::Arguments),
+    /// Compare decoded states with true ones
+    Evaluate(evaluate::Arguments),
+    /// Estimate or analyse a plain Markov chain
+    #[command(subcommand)]
+    Chain(chain::Command),
 }
 
 /// Runs the command line `arguments`, whose first item is the program's name.
@@ -70,6 +81,9 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Decode(arguments) => decode::run(&arguments, json),
         Command::Sample(arguments) => sample::run(&arguments, json),
         Command::Show(arguments) => show::run(&arguments, json),
+        Command::Explain(arguments) => explain::run(&arguments, json),
+        Command::Evaluate(arguments) => evaluate::run(&arguments, json),
+        Command::Chain(command) => chain::run(&command, json),
     });
     outcome.map_or_else(failure::Failure::report, |()| 0)
 }

@@ -15,7 +15,9 @@ pub fn describe(model: &Hmm) -> String {
     let mut sections = vec![heading(model), occupancy(model, &states).to_string()];
     let arcs = |from| model.chain().arcs_from(from).collect();
     sections.push(distributions("transitions", &states, &states, arcs));
-    sections.extend(emission(model, &model.emitter_names()));
+    if !model.is_observed() {
+        sections.extend(emission(model, &model.emitter_names()));
+    }
     sections.join("\n")
 }
 
@@ -31,6 +33,9 @@ pub fn column_names(model: &Hmm) -> Vec<String> {
 }
 
 fn heading(model: &Hmm) -> String {
+    if model.is_observed() {
+        return format!("{}, a plain Markov chain\n", counted(model.states(), "state"));
+    }
     let emission = model.emission();
     let mut heading =
         format!("{}, {} emissions", counted(model.states(), "state"), emission.family());
@@ -58,7 +63,7 @@ fn occupancy(model: &Hmm, states: &[String]) -> Grid {
     for (state, name) in states.iter().enumerate() {
         let cells = [
             probability(chain.start()[state]),
-            probability(stationary[state]),
+            stationary.as_ref().map_or("not found".into(), |shares| probability(shares[state])),
             quantity(dwell_times[state]),
         ];
         grid.row(&[name], cells.into_iter().chain(chain.end().map(|end| probability(end[state]))));

@@ -57,6 +57,7 @@ impl Dataset {
         left.iter_mut()
             .chain([&mut text])
             .for_each(|text| options.missing.apply_to_labels(text, &states));
+        let model = model.filter(|_| !options.free_labels);
         let left = left.map(|left| Column::text("", left));
         let labels =
             columns::encode_arc_labels(Column::text("", text), left, &self.grouping, model);

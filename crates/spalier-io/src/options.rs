@@ -16,6 +16,8 @@ pub struct ReadOptions<'a> {
     pub labels: Option<&'a str>,
     /// Whether a table's first row is a header, where the rows themselves do not show it.
     pub header: Option<bool>,
+    /// Whether labels keep their own names, and need not be states of the target's model.
+    pub free_labels: bool,
     /// How missing values are spelled.
     pub missing: Missing,
     /// Whether a column `from_state` is read together with the labels, for a fit on transitions.

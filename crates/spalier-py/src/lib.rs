@@ -2,7 +2,9 @@
 
 mod arrays;
 mod call;
+mod chain;
 mod custom;
+mod decoders;
 mod emission;
 mod errors;
 mod fit;
@@ -19,6 +21,10 @@ mod _core {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::chain::PyChain;
+    #[pymodule_export]
+    use crate::decoders::{best_paths, evaluate, explain, possible_posterior_path, sample_paths};
     #[pymodule_export]
     use crate::emission::PyEmission;
     #[pymodule_export]

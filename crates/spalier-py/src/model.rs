@@ -59,7 +59,7 @@ impl Model {
     }
 
     /// Prepares `X`, and lets `ask` put a question to the engine.
-    fn ask<'py, T>(
+    pub fn ask<'py, T>(
         &self,
         (x, lengths, threads): (&Any<'py>, Option<&Any<'py>>, Option<&Any<'py>>),
         ask: impl FnOnce(Question<'_, 'py>) -> PyResult<T>,
@@ -93,16 +93,16 @@ fn named(
     columns.into_iter().try_fold(hmm, Hmm::with_columns)
 }
 
-struct Question<'a, 'py> {
+pub struct Question<'a, 'py> {
     py: Python<'py>,
     model: &'a Hmm,
-    data: &'a Sequences<'a>,
-    input: &'a Input<'py>,
+    pub data: &'a Sequences<'a>,
+    pub input: &'a Input<'py>,
     threads: Option<&'a Any<'py>>,
 }
 
 impl Question<'_, '_> {
-    fn answer<T: Send>(
+    pub fn answer<T: Send>(
         &self,
         work: impl FnOnce(&Hmm, &Sequences<'_>) -> spalier::Result<T> + Send,
     ) -> PyResult<T> {
@@ -217,8 +217,8 @@ impl Model {
         PyEmission(self.hmm.shared_emission())
     }
 
-    fn stationary<'py>(&self, py: Python<'py>) -> Floats<'py> {
-        py.detach(|| self.hmm.chain().stationary()).into_pyarray(py)
+    fn stationary<'py>(&self, py: Python<'py>) -> PyResult<Floats<'py>> {
+        Ok(py.detach(|| self.hmm.chain().stationary()).map_err(from_engine)?.into_pyarray(py))
     }
 
     fn dwell_times<'py>(&self, py: Python<'py>) -> Floats<'py> {

@@ -23,6 +23,7 @@ mod arcs;
 mod chain;
 mod check;
 mod data;
+mod decode;
 mod emission;
 mod engine;
 mod error;
@@ -36,8 +37,9 @@ mod simd;
 mod train;
 
 pub use arcs::EmitOn;
-pub use chain::Chain;
+pub use chain::{Chain, ClosedClass};
 pub use data::{Sequences, Symbols, UNLABELLED, Values};
+pub use decode::{Decoder, Difference, Evaluation, Trellis, TrellisKind};
 pub use emission::{
     Block, Categorical, Columns, Covariance, Emission, Gaussian, GaussianMixture, LogDensities,
     Multinomial, Poisson,

@@ -33,6 +33,9 @@ pub struct Arguments {
     output: Option<PathBuf>,
 
     #[command(flatten)]
+    several: super::paths::Arguments,
+
+    #[command(flatten)]
     data: DataArguments,
 }
 
@@ -42,11 +45,13 @@ enum Method {
     Viterbi,
     /// The most probable state at each step
     Posterior,
+    /// The possible path with the most states right on average
+    Possible,
 }
 
 /// A type that holds the states of a path. The smallest that fits keeps a genome's path small.
-trait State: StateIndex + Copy + Default + Eq + Into<u32> + Sync {}
-impl<T: StateIndex + Copy + Default + Eq + Into<u32> + Sync> State for T {}
+trait State: StateIndex + Copy + Default + Eq + Into<u32> + TryFrom<u32> + Sync {}
+impl<T: StateIndex + Copy + Default + Eq + Into<u32> + TryFrom<u32> + Sync> State for T {}
 
 pub fn run(arguments: &Arguments, json: bool) -> Result {
     check_output(
@@ -54,6 +59,9 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
         arguments.data.paths.iter().chain([&arguments.model]),
     )?;
     let model = spalier_io::load_model(&arguments.model)?;
+    if arguments.several.are_given() {
+        return arguments.several.run(&model, &arguments.data, arguments.output.as_deref(), json);
+    }
     match u8::try_from(model.states()) {
         Ok(_) => decode::<u8>(&model, arguments, json),
         Err(_) => decode::<u32>(&model, arguments, json),
@@ -68,6 +76,11 @@ fn decode<T: State>(model: &Hmm, arguments: &Arguments, json: bool) -> Result {
     let mut path = vec![T::default(); data.steps()];
     let log_probs = match arguments.method {
         Method::Viterbi => model.viterbi_into(data, &mut path),
+        Method::Possible => model.possible_posterior_path(data).map(|found| {
+            let narrow = |state| T::try_from(state).unwrap_or_default();
+            path = found.states.into_iter().map(narrow).collect();
+            found.log_probs
+        }),
         Method::Posterior => model.posterior_path_into(data, &mut path).and_then(|()| match json {
             true => model.path_log_probs(data, &path),
             false => Ok(Vec::new()),

@@ -1,7 +1,11 @@
 //! One file for each command.
 
+pub mod chain;
 pub mod decode;
+pub mod evaluate;
+pub mod explain;
 pub mod fit;
+mod paths;
 pub mod sample;
 pub mod score;
 pub mod show;

@@ -21,7 +21,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
         return print(model_view::describe(&model));
     }
     print(json!({
-        "stationary": model.chain().stationary(),
+        "stationary": model.chain().stationary()?,
         "dwell_times": model.chain().dwell_times(),
         "model": model_json(&model)?,
     }))

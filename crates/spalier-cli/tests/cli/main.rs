@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod commands;
+mod decoders;
 mod docs;
 mod support;
 mod training;

@@ -1,10 +1,13 @@
 //! The hidden part of a model: where it starts, how it moves and where it stops.
 
 mod mixing;
+mod observed;
 mod over_arcs;
 mod stationary;
+mod steps;
 
 use ndarray::Array2;
+pub use stationary::ClosedClass;
 
 use crate::{Error, Result, check};
 

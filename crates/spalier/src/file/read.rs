@@ -42,11 +42,15 @@ pub(super) fn model(root: &Node) -> Read<Hmm> {
     };
     let arcs = (emit_on == EmitOn::Transitions)
         .then(|| Names::derived("arc", arc_names(&chain, &states.list)));
-    let table = root.require("emission")?;
-    let emission =
-        emission(&Part { table: table.clone(), states: arcs.as_ref().unwrap_or(&states) })?;
-    let mut model =
-        Hmm::emitting_on(emit_on, chain, emission).map_err(|error| table.blame(error))?;
+    let mut model = if root.get("emission").is_none() && arcs.is_none() {
+        let names = states.given.then(|| states.list.clone());
+        Hmm::observed(chain, names).map_err(|error| root.blame(error))?
+    } else {
+        let table = root.require("emission")?;
+        let emission =
+            emission(&Part { table: table.clone(), states: arcs.as_ref().unwrap_or(&states) })?;
+        Hmm::emitting_on(emit_on, chain, emission).map_err(|error| table.blame(error))?
+    };
     if let Some(field) = root.get("states") {
         let named = model.with_state_names(states.list.clone());
         model = named.map_err(|error| field.blame(error))?;

@@ -30,6 +30,7 @@ pub(super) fn model(model: &Hmm) -> Result<Vec<(String, Node)>> {
     };
     let format = format!("{FORMAT_NAME}/{FORMAT_VERSION}");
     let arcs = model.emits_on_transitions().then(|| model.emitter_names());
+    let emitted = (!model.is_observed()).then(|| emission(model.emission(), arcs.as_deref()));
     let entries = [
         ("format", Some(Node::Text(format))),
         ("states", Some(Node::texts(&names))),
@@ -38,7 +39,7 @@ pub(super) fn model(model: &Hmm) -> Result<Vec<(String, Node)>> {
         ("start", Some(vector(chain.start()))),
         ("transitions", Some(transitions)),
         ("end", chain.end().map(vector)),
-        ("emission", Some(emission(model.emission(), arcs.as_deref())?)),
+        ("emission", emitted.transpose()?),
     ];
     let present = |(key, node): (&str, Option<Node>)| Some((key.to_owned(), node?));
     Ok(entries.into_iter().filter_map(present).collect())

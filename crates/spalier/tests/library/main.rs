@@ -2,8 +2,10 @@
 
 mod acceleration;
 mod bad_input;
+mod chains;
 mod choosing;
 mod custom_family;
+mod decoders;
 mod engine;
 mod enumeration;
 mod fitting;
