@@ -26,6 +26,7 @@ from ._emissions import (
 )
 from ._errors import CollapsedStateError, ConvergenceWarning, ImpossibleSequenceError
 from ._fitting import Fit, Priors, fit, initial_model
+from ._good_turing import GoodTuring, good_turing
 from ._model import HMM, load
 from ._progress import Progress
 from ._results import Path, Sample
@@ -42,6 +43,7 @@ __all__ = [
     "Fit",
     "Gaussian",
     "GaussianMixture",
+    "GoodTuring",
     "ImpossibleSequenceError",
     "MarkovChain",
     "Multinomial",
@@ -53,6 +55,7 @@ __all__ = [
     "Trellis",
     "__version__",
     "fit",
+    "good_turing",
     "initial_model",
     "load",
 ]

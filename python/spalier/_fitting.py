@@ -145,9 +145,16 @@ def fit(
     tol: float | None = None,
     method: str = "baum-welch",
     accelerate: bool = True,
+    polish: bool = True,
     pseudocounts: float | Mapping[str, ArrayLike] | None = None,
     priors: Priors | None = None,
+    smoothing: str | None = None,
+    weights: ArrayLike | None = None,
+    topology: str = "full",
+    end: bool = False,
     freeze: Iterable[str] | str = (),
+    tie_emissions: Iterable[Any] = (),
+    tie_transitions: Iterable[Any] = (),
     threads: int | None = None,
     progress: bool = False,
     callback: Callable[[Progress], object] | None = None,
@@ -169,18 +176,29 @@ def fit(
         components: The Gaussians in each state of a mixture; 2 by default.
         symbols: The whole alphabet, or its size. By default, the symbols that occur.
         init: Run once from this model, keeping its names, its order of states and its zeros.
-        seed: The seed of the starts. The same seed gives the same fit.
+        seed: The seed of the starts and searches. The same seed gives the same fit.
         starts: The number of starts; by default it follows from the size of the problem.
         max_iter: The most updates in one run; 10,000 by default.
         tol: Stop when an update gains less per observation; 1e-9 by default, and 0 never stops.
-        method: "baum-welch", or "viterbi" to count along the best path only.
+        method: "baum-welch", "viterbi" to count along the best path only, or one of the searches
+            "anneal" and "genetic".
         accelerate: Let Baum-Welch leap ahead where that raises the objective.
+        polish: Finish a search with Baum-Welch.
         pseudocounts: Added to every count behind a probability: one number, or a dict with a
             number or array for any of "start", "transitions", "probs" and "weights". By default
             none, except that a new model is smoothed slightly if there are labels.
         priors: Conjugate priors, entry by entry.
+        smoothing: "good-turing", in the place of pseudocounts, if every step has a label.
+        weights: One for each sequence, or the name of a column that holds that of each row's
+            sequence. A whole number counts as that many copies.
+        topology: The transitions of a new model: "full", "left_right" or "banded".
+            "left_right:2" and "banded:2" allow moves of two states.
+        end: Give a new model end probabilities.
         freeze: Blocks to keep as they start: "start", "transitions", "emission", "probs",
-            "rates", "weights", "means", "covariances".
+            "rates", "weights", "means", "covariances". With `init` also parts of them, such as
+            "transitions[0]", "transitions[Low][High]" or "end[1]".
+        tie_emissions: States that share an emission, by name or position, or a list of such groups.
+        tie_transitions: Likewise for a row of transitions.
         progress: Show a bar on standard error.
         callback: Called with a `Progress` for each update. An exception in it ends the fit.
 
@@ -193,8 +211,9 @@ def fit(
         choices, states = list(islice(states, _MOST_CHOICES)), None
         if init is not None:
             raise ValueError("states cannot be a range in a run from init; leave it out")
-    if not isinstance(accelerate, bool | np.bool_):
-        raise TypeError(f"accelerate must be True or False, not {accelerate!r:.80}")
+    for name, switch in {"accelerate": accelerate, "polish": polish, "end": end}.items():
+        if not isinstance(switch, bool | np.bool_):
+            raise TypeError(f"{name} must be True or False, not {switch!r:.80}")
     if isinstance(pseudocounts, Mapping) and priors is None:
         priors = _entry_by_entry(pseudocounts)
         pseudocounts = None
@@ -214,6 +233,9 @@ def fit(
         from_state = states_left_column(X, labels)
     X, labels = take_column(X, labels)
     X, from_state = take_column(X, from_state, "from_state")
+    weights_by_row = isinstance(weights, str)
+    if weights_by_row:
+        X, weights = _take_weights(X, weights)
     X, lengths, layout = prepare(X, lengths, by, columns, request.target)
     bar = Bar(max_iter) if progress else None
 
@@ -231,6 +253,14 @@ def fit(
         "criterion": text("criterion", criterion) or "bic",
         "method": text("method", method) or "baum-welch",
         "accelerate": bool(accelerate),
+        "polish": bool(polish),
+        "smoothing": text("smoothing", smoothing),
+        "weights": weights,
+        "weights_by_row": weights_by_row,
+        "topology": text("topology", topology) or "full",
+        "end": bool(end),
+        "tie_emissions": _groups("tie_emissions", tie_emissions),
+        "tie_transitions": _groups("tie_transitions", tie_transitions),
         "seed": seed,
         "starts": starts,
         "max_iter": max_iter,
@@ -251,6 +281,23 @@ def fit(
         message = f"not converged after {fields['iterations']} iterations; raise max_iter to go on"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return Fit._from_fields(fields)
+
+
+def _take_weights(X: Any, name: object) -> tuple[Any, Any]:
+    rest, column = take_column(X, name, "weights")
+    if column is name:
+        raise TypeError(f"weights names the column {name!r}, but X is not a table")
+    return rest, np.concatenate(column) if isinstance(rest, list) else column
+
+
+def _groups(argument: str, given: object) -> list[list[str]]:
+    """Groups of states, where a single group need not be in a list."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise TypeError(f"{argument} must be a list of states or of groups, not {given!r:.80}")
+    items = list(given)
+    if any(isinstance(item, str) or not isinstance(item, Iterable) for item in items):
+        items = [items]
+    return [[str(state) for state in group] for group in items]
 
 
 def _entry_by_entry(pseudocounts: Mapping[str, ArrayLike]) -> Priors:

@@ -94,7 +94,7 @@ def test_viterbi_training_records_the_best_path(regimes):
         ({"states": range(3)}, "states must be a whole number from 1"),
         ({"states": range(1, 10**12)}, "states must hold"),
         ({"states": [1, 2], "criterion": "best"}, "choose bic or aic"),
-        ({"states": 2, "method": "guess"}, "baum-welch or viterbi"),
+        ({"states": 2, "method": "guess"}, "baum-welch, viterbi, anneal or genetic"),
         ({"states": 2, "accelerate": "no"}, "accelerate must be"),
         ({"states": 2, "pseudocounts": {"moves": 1}}, "pseudocounts has the key"),
         ({"states": 2, "pseudocounts": {"start": [1, 2, 3]}}, "start has 3 entries"),

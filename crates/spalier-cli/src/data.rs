@@ -62,17 +62,18 @@ pub enum Source {
 
 impl DataArguments {
     pub fn read(&self, target: Target<'_>) -> Result<(Dataset, Source)> {
-        self.read_labelled(target, None, EmitOn::States)
+        self.read_labelled(target, None, None, EmitOn::States)
     }
 
     pub fn read_labelled(
         &self,
         target: Target<'_>,
         labels: Option<&str>,
+        weights: Option<&str>,
         emit_on: EmitOn,
     ) -> Result<(Dataset, Source)> {
         let states_left = emit_on == EmitOn::Transitions;
-        self.read_with(ReadOptions { states_left, ..self.options(target, labels) })
+        self.read_with(ReadOptions { states_left, weights, ..self.options(target, labels) })
     }
 
     /// Reads labels that are to be compared with a model's states, whatever they are called.
@@ -90,6 +91,7 @@ impl DataArguments {
             labels,
             header: self.header,
             states_left: false,
+            weights: None,
             missing: Missing::declared(self.missing.clone()),
             decimal: self.decimal.map(|name| match name {
                 DecimalName::Point => Decimal::Point,
@@ -99,10 +101,11 @@ impl DataArguments {
     }
 
     fn read_with(&self, options: ReadOptions<'_>) -> Result<(Dataset, Source)> {
-        let ReadOptions { target, labels, .. } = options;
+        let ReadOptions { target, labels, weights, .. } = options;
         let first = Input::open(&self.paths[0])?;
         let format = self.format_of(&first, &options)?;
-        if format != Format::Table && (!self.columns.is_empty() || options.by.or(labels).is_some())
+        if format != Format::Table
+            && (!self.columns.is_empty() || options.by.or(labels).or(weights).is_some())
         {
             let message = format!("{} is not a table, so it has no columns", first.name());
             return Err(Failure::usage(

@@ -94,6 +94,10 @@ fn for_data(error: &DataError) -> Option<String> {
         DataError::LabelCase { .. } => "spell them alike, or rename one of them",
         DataError::NoLabels => "label some rows, or leave out --labels",
         DataError::ObservedLabels(_) => "give --columns and --labels different columns",
+        DataError::BadWeight { .. } | DataError::UnevenWeight { .. } => {
+            "give every row of a sequence the same weight, from 0 up; --by tells sequences apart"
+        }
+        DataError::ReusedWeights(_) => "give --weights a column of its own",
         DataError::MissingId { .. } => "fill in the id on every row",
         DataError::Sequences(error) => for_model(error)?,
         _ => return None,

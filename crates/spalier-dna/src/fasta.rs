@@ -42,7 +42,16 @@ pub fn read_fasta(
         .and_then(|sequences| sequences.with_lengths(grouping.lengths().iter().copied()))
         .map_err(|error| origin.place(None).error(error))?;
     let (family, symbols) = (FamilyName::Categorical, alphabet.symbols);
-    Ok(Dataset { sequences, family, symbols, columns: None, labels: None, grouping, origin })
+    Ok(Dataset {
+        sequences,
+        family,
+        symbols,
+        columns: None,
+        labels: None,
+        weights: None,
+        grouping,
+        origin,
+    })
 }
 
 /// The letters of all records end to end, and each record's name and length.

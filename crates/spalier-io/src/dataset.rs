@@ -18,6 +18,8 @@ pub struct Dataset {
     pub columns: Option<Vec<String>>,
     /// The labels, if a column was named for them.
     pub labels: Option<Labels>,
+    /// The weight of each sequence, if a column was named for them.
+    pub weights: Option<Vec<f64>>,
     /// Which rows form each sequence.
     pub grouping: Grouping,
     /// The file and line of each row.
@@ -43,7 +45,16 @@ impl Dataset {
         let columns::Encoded { sequences, family, symbols } =
             columns::encode(columns, &grouping, options.target)
                 .map_err(|error| origin.place(error.row()).error(error))?;
-        Ok(Self { sequences, family, symbols, columns: names, labels: None, grouping, origin })
+        Ok(Self {
+            sequences,
+            family,
+            symbols,
+            columns: names,
+            labels: None,
+            weights: None,
+            grouping,
+            origin,
+        })
     }
 
     pub(crate) fn set_labels(

@@ -18,6 +18,8 @@ pub struct ReadOptions<'a> {
     pub header: Option<bool>,
     /// Whether labels keep their own names, and need not be states of the target's model.
     pub free_labels: bool,
+    /// The column that holds the weight of each row's sequence.
+    pub weights: Option<&'a str>,
     /// How missing values are spelled.
     pub missing: Missing,
     /// Whether a column `from_state` is read together with the labels, for a fit on transitions.
@@ -30,6 +32,6 @@ impl ReadOptions<'_> {
     /// The column names that a header is expected to hold.
     pub(crate) fn expected_names(&self) -> Vec<&str> {
         let columns = self.target.column_names(self.columns).iter();
-        columns.map(String::as_str).chain(self.by).chain(self.labels).collect()
+        columns.map(String::as_str).chain(self.by).chain(self.labels).chain(self.weights).collect()
     }
 }

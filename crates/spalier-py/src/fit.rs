@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
-use spalier::ndarray::IxDyn;
-use spalier::{Family, Fit, Frozen, Hmm, Priors, Progress, Pseudo, Training};
+use spalier::ndarray::{Ix1, IxDyn};
+use spalier::{Family, Fit, Frozen, Hmm, Priors, Progress, Pseudo, Sequences, Training};
 
 use crate::arrays::parameter;
 use crate::call::{Interruption, count, detached, whole};
@@ -31,6 +31,15 @@ pub struct Options<'py> {
     criterion: String,
     method: String,
     accelerate: bool,
+    polish: bool,
+    smoothing: Option<String>,
+    topology: String,
+    end: bool,
+    tie_emissions: Vec<Vec<String>>,
+    tie_transitions: Vec<Vec<String>>,
+    weights: Option<Any<'py>>,
+    /// Whether there is a weight for each row, and not for each sequence.
+    weights_by_row: bool,
     seed: Any<'py>,
     starts: Option<Any<'py>>,
     max_iter: Option<Any<'py>>,
@@ -51,6 +60,12 @@ fn number(name: &str, value: &Any<'_>) -> PyResult<f64> {
 }
 
 impl Options<'_> {
+    fn weights(&self, input: &Input<'_>, data: &Sequences<'_>) -> PyResult<Option<Vec<f64>>> {
+        let Some(given) = &self.weights else { return Ok(None) };
+        let weights = parameter::<Ix1>("weights", given)?.to_vec();
+        Ok(Some(if self.weights_by_row { input.weights(&weights, data)? } else { weights }))
+    }
+
     fn priors(&self) -> PyResult<Option<Priors>> {
         let given = match (&self.priors, &self.pseudocounts) {
             (None, None) => return Ok(None),
@@ -127,6 +142,21 @@ pub fn initial_model<'py>(
     finished(py, model.map_err(|error| input.explain(&data, error))?, &input)
 }
 
+/// Returns the fields of a `spalier.GoodTuring`.
+#[pyfunction]
+pub fn good_turing<'py>(
+    counts: &Any<'py>,
+) -> PyResult<(Bound<'py, PyArray1<f64>>, f64, Option<f64>)> {
+    let whole = |&count: &f64| match count as u64 {
+        whole if whole as f64 == count => Ok(whole),
+        _ => Err(wrong_value(format!("counts must be whole numbers from 0 up, not {count}"))),
+    };
+    let wholes: Vec<u64> =
+        parameter::<Ix1>("counts", counts)?.iter().map(whole).collect::<PyResult<_>>()?;
+    let estimate = spalier::good_turing(&wholes);
+    Ok((PyArray1::from_vec(counts.py(), estimate.probs), estimate.unseen, estimate.slope))
+}
+
 /// Returns the fields of a `spalier.Fit`.
 #[pyfunction]
 pub fn fit<'py>(
@@ -173,6 +203,11 @@ pub fn fit<'py>(
         options.criterion.parse().map_err(from_engine)?,
     );
     let emit_on = options.emit_on.as_deref().map(str::parse).transpose().map_err(from_engine)?;
+    let (weights, polish, end) = (options.weights(&input, data)?, options.polish, options.end);
+    let smoothing =
+        options.smoothing.as_deref().map(str::parse).transpose().map_err(from_engine)?;
+    let topology = options.topology.parse().map_err(from_engine)?;
+    let (tied_emissions, tied_rows) = (&options.tie_emissions, &options.tie_transitions);
     let (observer, accelerate) = (options.observer.as_ref(), options.accelerate);
     let observe = |progress: &Progress| {
         let fields = (progress.start, progress.starts, progress.iteration, progress.log_likelihood);
@@ -193,6 +228,10 @@ pub fn fit<'py>(
         training = starts.into_iter().fold(training, Training::starts);
         training = priors.into_iter().fold(training, Training::priors);
         training = emit_on.into_iter().fold(training, Training::emit_on);
+        training = smoothing.into_iter().fold(training, Training::smoothing);
+        training = weights.as_deref().into_iter().fold(training, Training::weights);
+        training = tied_emissions.iter().fold(training, Training::tie_emissions);
+        training = tied_rows.iter().fold(training, Training::tie_transitions);
         if let Some(labels) = &labels {
             training = training.labels(&labels.states).state_names(labels.names.clone());
             training =
@@ -201,6 +240,9 @@ pub fn fit<'py>(
         training
             .method(method)
             .accelerate(accelerate)
+            .polish(polish)
+            .topology(topology)
+            .end(end)
             .criterion(criterion)
             .seed(seed)
             .max_iter(max_iter)

@@ -92,6 +92,15 @@ impl<'py> Input<'py> {
         if let Values::Encoded(data) = &self.values { Some(data.get()) } else { None }
     }
 
+    /// Takes one weight for each row, and returns one for each sequence.
+    pub fn weights(&self, rows: &[f64], sequences: &Sequences<'_>) -> PyResult<Vec<f64>> {
+        let in_order =
+            Grouping::from_lengths(sequences.ranges().map(|steps| steps.len()).collect());
+        let grouping = self.data().map(|data| &data.grouping).filter(|rows| rows.is_interleaved());
+        spalier_io::columns::sequence_weights(rows, grouping.unwrap_or(&in_order))
+            .map_err(from_columns)
+    }
+
     /// Takes one label for each row.
     pub fn labels(
         &self,

@@ -28,7 +28,7 @@ mod _core {
     #[pymodule_export]
     use crate::emission::PyEmission;
     #[pymodule_export]
-    use crate::fit::{fit, initial_model};
+    use crate::fit::{fit, good_turing, initial_model};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

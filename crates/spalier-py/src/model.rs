@@ -227,6 +227,7 @@ impl Model {
 
     fn parameter_count(&self, py: Python<'_>, freeze: Vec<String>) -> PyResult<usize> {
         let frozen = Frozen::from_names(freeze).map_err(from_engine)?;
+        frozen.check(&self.hmm).map_err(from_engine)?;
         let custom = self
             .custom
             .as_ref()

@@ -269,6 +269,27 @@ impl<'a> Sequences<'a> {
         }
     }
 
+    /// A copy of some of the sequences, with their labels.
+    pub(crate) fn select(&self, chosen: &[usize]) -> Result<Sequences<'static>> {
+        let ranges = || chosen.iter().map(|&sequence| self.range(sequence));
+        let selected = match &self.values {
+            Values::Symbols(symbols) => {
+                with_codes!(symbols, codes => Sequences::symbols(gathered(codes, 1, ranges())))
+            }
+            Values::Numbers(numbers) => {
+                Sequences::numbers(gathered(numbers, self.width, ranges()), self.width)
+            }
+        };
+        let selected = selected?.with_lengths(ranges().map(|steps| steps.len()))?;
+        let labels = self.labels.as_ref().map(|labels| Labels {
+            states: gathered(&labels.states, 1, ranges()).into(),
+            left: labels.left.as_ref().map(|left| gathered(left, 1, ranges()).into()),
+            is_complete: labels.is_complete,
+            observed_steps: selected.observed_steps(),
+        });
+        Ok(Sequences { labels, ..selected })
+    }
+
     fn values_at(&self, Range { start, end }: Range<usize>) -> Values<'_> {
         match &self.values {
             Values::Symbols(symbols) => {
@@ -357,4 +378,12 @@ impl<'a> Sequences<'a> {
     pub(crate) fn longest(&self) -> usize {
         self.longest
     }
+}
+
+fn gathered<T: Copy>(
+    rows: &[T],
+    width: usize,
+    ranges: impl Iterator<Item = Range<usize>>,
+) -> Vec<T> {
+    ranges.flat_map(|steps| &rows[steps.start * width..steps.end * width]).copied().collect()
 }

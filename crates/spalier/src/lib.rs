@@ -46,9 +46,9 @@ pub use emission::{
 };
 pub use engine::StateIndex;
 pub use error::{Error, Result, StateName};
-pub use fit::{Criterion, Family, Fit, Method, Progress, Training};
+pub use fit::{Criterion, Family, Fit, Method, Progress, Smoothing, Topology, Training};
 pub use infer::{Path, Sample};
 pub use model::Hmm;
 pub use runtime::{Runtime, SimdLevel};
-pub use train::{Frozen, Priors, Pseudo, Statistics};
+pub use train::{Frozen, GoodTuring, Priors, Pseudo, Statistics, good_turing};
 pub use {ndarray, rand};

@@ -90,8 +90,14 @@ impl Hmm {
     }
 
     /// The number of parameters that training from this model is free to change. Zeros stay zero,
-    /// so they do not count.
+    /// so they do not count. Frozen parts count only if they pass [`Frozen::check`].
     pub fn parameter_count(&self, frozen: &Frozen) -> usize {
+        let ties = &crate::train::Ties::default();
+        if frozen.has_parts()
+            && let Ok(frozen) = frozen.looked_up(self, ties)
+        {
+            return self.constrained_count(&frozen, ties);
+        }
         let chain = self.chain();
         let positive = |values: &[f64]| values.iter().filter(|&&p| p > 0.0).count();
         let start = positive(chain.start()) - 1;

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use spalier::{Covariance, Criterion, EmitOn, Fit, Frozen, Hmm, Method, Priors, Training};
+use spalier::{
+    Covariance, Criterion, EmitOn, Fit, Frozen, Hmm, Method, Priors, Smoothing, Topology, Training,
+};
 use spalier_io::columns::{Contradiction, FamilyName, ModelRequest, Target};
 use spalier_io::{Dataset, Output};
 
@@ -57,7 +59,7 @@ pub struct Arguments {
     #[arg(long, value_name = "MODEL", help_heading = "Training")]
     init: Option<PathBuf>,
 
-    /// baum-welch or viterbi
+    /// baum-welch, viterbi, anneal or genetic
     #[arg(long, value_name = "NAME", default_value_t, help_heading = "Training")]
     method: Method,
 
@@ -65,7 +67,11 @@ pub struct Arguments {
     #[arg(long, help_heading = "Training")]
     no_accelerate: bool,
 
-    /// The seed of the starts
+    /// Do not finish anneal or genetic with Baum-Welch
+    #[arg(long, help_heading = "Training")]
+    no_polish: bool,
+
+    /// The seed of the starts and searches
     #[arg(long, value_name = "N", default_value_t = Training::DEFAULT_SEED, help_heading = "Training")]
     seed: u64,
 
@@ -85,10 +91,40 @@ pub struct Arguments {
     #[arg(long, value_name = "X", value_parser = not_negative, allow_negative_numbers = true, help_heading = "Training")]
     pseudocounts: Option<f64>,
 
+    /// Smooth the counts of fully labelled data: good-turing
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "labels",
+        conflicts_with = "pseudocounts",
+        help_heading = "Training"
+    )]
+    smoothing: Option<Smoothing>,
+
+    /// The column that holds the weight of each row's sequence
+    #[arg(long, value_name = "COLUMN", help_heading = "Training")]
+    weights: Option<String>,
+
+    /// full, left_right or banded; left_right:2 and banded:2 allow moves of two states [default: full]
+    #[arg(long, value_name = "NAME", conflicts_with = "init", help_heading = "Constraints")]
+    topology: Option<Topology>,
+
+    /// Give the model end probabilities, so that it learns where sequences stop
+    #[arg(long, conflicts_with = "init", help_heading = "Constraints")]
+    end: bool,
+
     /// Keep these as they start: start, transitions, emission, probs, rates, weights, means,
-    /// covariances
-    #[arg(long, value_delimiter = ',', value_name = "A,B", help_heading = "Training")]
+    /// covariances; with --init also parts, such as transitions[0][1]
+    #[arg(long, value_delimiter = ',', value_name = "A,B", help_heading = "Constraints")]
     freeze: Vec<String>,
+
+    /// States that share one emission; may be repeated
+    #[arg(long, value_name = "A,B", help_heading = "Constraints")]
+    tie_emissions: Vec<String>,
+
+    /// States that share one row of transitions; may be repeated
+    #[arg(long, value_name = "A,B", help_heading = "Constraints")]
+    tie_transitions: Vec<String>,
 
     #[command(flatten)]
     data: DataArguments,
@@ -116,8 +152,9 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
     let activity = Activity::new("reading");
     let target = arguments.target(initial.as_ref())?;
     let emit_on = arguments.emit_on.or(initial.as_ref().map(Hmm::emit_on)).unwrap_or_default();
+    let weights = arguments.weights.as_deref();
     let (dataset, _) =
-        arguments.data.read_labelled(target, arguments.labels.as_deref(), emit_on)?;
+        arguments.data.read_labelled(target, arguments.labels.as_deref(), weights, emit_on)?;
     let mut training = match &initial {
         Some(model) => Training::from_model(model),
         None => arguments.seeded_training(&dataset)?,
@@ -129,8 +166,13 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
     if let Some(count) = arguments.pseudocounts {
         training = training.priors(Priors::pseudocounts(count));
     }
+    training = dataset.weights.as_deref().into_iter().fold(training, Training::weights);
+    training = arguments.smoothing.into_iter().fold(training, Training::smoothing);
     activity.now("fitting");
-    let mut fit = training
+    let mut fit = arguments
+        .constrained(training)
+        .seed(arguments.seed)
+        .polish(!arguments.no_polish)
         .emit_on(emit_on)
         .method(arguments.method)
         .accelerate(!arguments.no_accelerate)
@@ -177,6 +219,16 @@ impl Arguments {
         }
     }
 
+    fn constrained<'a>(&self, mut training: Training<'a>) -> Training<'a> {
+        for group in &self.tie_emissions {
+            training = training.tie_emissions(group.split(',').map(str::trim));
+        }
+        for group in &self.tie_transitions {
+            training = training.tie_transitions(group.split(',').map(str::trim));
+        }
+        training.topology(self.topology.unwrap_or_default()).end(self.end)
+    }
+
     fn choices(&self) -> Option<RangeInclusive<usize>> {
         self.states.clone().filter(|states| states.start() < states.end())
     }
@@ -218,7 +270,6 @@ impl Arguments {
             Some(choices) => Training::choosing(choices, family).criterion(self.criterion),
             None => Training::new(states, family),
         };
-        let training = training.seed(self.seed);
         Ok(match self.starts {
             Some(starts) => training.starts(starts.get()),
             None => training,

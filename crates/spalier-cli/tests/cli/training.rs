@@ -47,7 +47,7 @@ fn bad_labels_and_ranges_say_where_and_why() {
         ("examples/diary.csv --labels sky --columns sky", 1, "both the observations and"),
         ("examples/gdp.csv --states 3-1", 2, "a range such as 1-5"),
         ("examples/diary.csv --states 1-2 --init one-way.json", 2, "fixes the number"),
-        ("examples/gdp.csv --states 2 --method guess", 2, "baum-welch or viterbi"),
+        ("examples/gdp.csv --states 2 --method guess", 2, "baum-welch, viterbi, anneal or genetic"),
     ] {
         let outcome = workspace.run(&format!("fit {arguments}"));
         assert!(outcome.code == code && outcome.stderr.contains(phrase), "{}", outcome.stderr);
@@ -65,4 +65,31 @@ fn methods_and_ranges_reach_the_fit() {
         fit("2 --method viterbi")["log_likelihood"].as_f64() < usual["log_likelihood"].as_f64()
     );
     assert_eq!((&chosen["candidates"][1], &chosen["bic"]), (&usual, &usual["bic"]));
+}
+
+#[test]
+fn a_weight_counts_as_copies_of_its_sequence() {
+    let workspace = Workspace::new();
+    workspace.write("w.csv", "id;W;x;s\na;2,0;u;p\nb;1;v;q\na;2,0;v;p\nb;1;v;p\nc;0;u;q\n");
+    workspace.write("copies.csv", "id,x,s\na,u,p\na,v,p\nb,v,q\nb,v,p\nc,u,p\nc,v,p\n");
+    for smoothing in ["", "--smoothing good-turing"] {
+        let fit = |file| workspace.json(&format!("fit {file} --by id --labels s {smoothing}"));
+        assert_eq!(fit("w.csv --weights w")["model"], fit("copies.csv")["model"]);
+    }
+    let uneven = workspace.run("fit w.csv --columns x --labels s --weights w").stderr;
+    assert!(uneven.contains("w.csv:3") && uneven.contains("--by"), "{uneven}");
+}
+
+#[test]
+fn a_search_from_a_model_takes_constraints_and_a_seed() {
+    let workspace = Workspace::new();
+    let command = "fit examples/weather.txt --init examples/weather.json --method genetic \
+                   --no-polish --max-iter 3 --freeze transitions[Low][High] --tie-emissions Low,High";
+    let fit = workspace.json(command);
+    let probs = &fit["model"]["emission"]["probs"];
+    assert_eq!(
+        (&fit["parameters"], &fit["iterations"], &probs[0]),
+        (&json!(3), &json!(3), &probs[1])
+    );
+    assert_ne!(fit["history"], workspace.json(&format!("{command} --seed 1"))["history"]);
 }

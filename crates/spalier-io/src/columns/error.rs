@@ -44,6 +44,12 @@ pub enum DataError {
     NoLabels,
     #[error("column {0:?} cannot hold both the observations and their labels")]
     ObservedLabels(String),
+    #[error("the weight is missing, negative or infinite")]
+    BadWeight { row: usize },
+    #[error("the weight is {}, but earlier in the same sequence it is {}", weights[1], weights[0])]
+    UnevenWeight { row: usize, weights: [f64; 2] },
+    #[error("column {0:?} cannot hold both the weights and something else")]
+    ReusedWeights(String),
     #[error("{} has no id in this row", subject(column))]
     MissingId { row: usize, column: String },
     #[error(transparent)]
@@ -60,6 +66,8 @@ impl DataError {
             | Self::UnknownSymbol { row, .. }
             | Self::UnknownLabel { row, .. }
             | Self::LabelCase { row, .. }
+            | Self::BadWeight { row }
+            | Self::UnevenWeight { row, .. }
             | Self::MissingId { row, .. } => Some(row),
             _ => None,
         }

@@ -25,6 +25,7 @@ mod labels;
 mod request;
 mod symbols;
 mod values;
+mod weights;
 
 pub(crate) use choose::same_name;
 pub use choose::{choose_columns, find_column, find_named_column};
@@ -38,3 +39,4 @@ pub use request::{Contradiction, ModelRequest};
 pub use symbols::{numbers_are_indices, whole_symbols};
 pub(crate) use values::parse_number;
 pub use values::{Column, Text, Values};
+pub use weights::sequence_weights;

@@ -22,6 +22,7 @@ pub fn read_tables(
     let (mut columns, mut names) = (Vec::<Column<'static>>::new(), None::<Vec<String>>);
     let (mut first_row, mut labels) = (0, Column::text("", Default::default()));
     let mut states_left = None::<Text>;
+    let mut weights = Column::numbers("", Vec::new());
     for input in inputs {
         let input = input?;
         let options = &ReadOptions {
@@ -34,7 +35,7 @@ pub fn read_tables(
         let (layout, preview) = Layout::detect(input.head(), options).map_err(|line| {
             crate::Place::line(input.name(), line).error(Problem::AmbiguousHeader)
         })?;
-        let Roles { chosen, label, left, id } =
+        let Roles { chosen, weight, label, left, id } =
             choose(&layout, &preview, options).map_err(|error| input.error(error))?;
         if tables.is_empty() {
             columns
@@ -50,7 +51,9 @@ pub fn read_tables(
             .chain(left)
             .chain(id)
             .map(|index| Wanted { index, as_numbers: false });
-        let wanted: Vec<_> = observed.chain(words).collect();
+        let weighted = weight.map(|index| Wanted { index, as_numbers: true });
+        let wanted: Vec<_> = observed.chain(weighted).chain(words).collect();
+        columns.extend(weight.map(|index| Column::numbers(&layout.names[index], Vec::new())));
         columns.extend(label.into_iter().chain(left).map(|_| Column::text("", Default::default())));
         columns.extend(id.map(|index| Column::text(&layout.names[index], Default::default())));
 
@@ -84,6 +87,9 @@ pub fn read_tables(
         if let Some(more) = label.and_then(|_| columns.pop()) {
             labels.values.append(more.values);
         }
+        if let Some(more) = weight.and_then(|_| columns.pop()) {
+            weights.values.append(more.values);
+        }
         if tables.is_empty() && table.names().is_some() {
             names = Some(columns.iter().map(|column| column.name.clone()).collect());
         }
@@ -96,12 +102,18 @@ pub fn read_tables(
         states_left.iter_mut().for_each(|left| left.pad(first_row));
         dataset.set_labels(labels, states_left, options)?;
     }
+    if let (Some(_), Values::Numbers(rows)) = (options.weights, weights.values) {
+        let weights = columns::sequence_weights(&rows, &dataset.grouping);
+        dataset.weights =
+            Some(weights.map_err(|error| dataset.origin.place(error.row()).error(error))?);
+    }
     Ok((dataset, tables))
 }
 
-/// The positions of the columns of observations, of labels, of states left and of ids.
+/// The positions of the columns of observations, of weights, of labels, of states left and of ids.
 struct Roles {
     chosen: Vec<usize>,
+    weight: Option<usize>,
     label: Option<usize>,
     left: Option<usize>,
     id: Option<usize>,
@@ -119,10 +131,12 @@ fn choose(
         None => (!results.is_empty()).then_some(0),
     };
     let label = options.labels.map(|name| columns::find_column(names, name)).transpose()?;
+    let weight = options.weights.map(|name| columns::find_column(names, name)).transpose()?;
     let left = label
         .filter(|_| options.states_left)
         .and_then(|label| columns::find_states_left(names, label));
-    let mut reserved: Vec<usize> = results.chain(id).chain(label).chain(left).collect();
+    let mut reserved: Vec<usize> =
+        results.chain(weight).chain(id).chain(label).chain(left).collect();
     reserved.sort_unstable();
     reserved.dedup();
     // Without a header, the names that a model recorded cannot help.
@@ -138,9 +152,12 @@ fn choose(
     }
     let chosen = columns::choose_columns(preview, named, &reserved, options.target)?;
     let id = id.filter(|id| options.by.is_some() || !chosen.contains(id));
+    if let Some(index) = weight.filter(|&i| chosen.contains(&i) || [id, label].contains(&Some(i))) {
+        return Err(DataError::ReusedWeights(names[index].clone()));
+    }
     match label.into_iter().chain(left).find(|label| chosen.contains(label)) {
         Some(label) => Err(DataError::ObservedLabels(names[label].clone())),
-        None => Ok(Roles { chosen, label, left, id }),
+        None => Ok(Roles { chosen, weight, label, left, id }),
     }
 }
 

@@ -164,6 +164,11 @@ impl Chain {
         matrix
     }
 
+    /// The position in [`Chain::arcs`] at which the arcs that leave a state begin.
+    pub(crate) fn first_arc(&self, from: usize) -> usize {
+        self.row_starts[from]
+    }
+
     /// An arc's position in [`Chain::arcs`].
     pub(crate) fn arc_index(&self, from: usize, to: usize) -> Option<usize> {
         let first = self.row_starts[from];

@@ -94,6 +94,11 @@ impl Categorical {
         self.states().next_multiple_of(4)
     }
 
+    /// Where the statistics hold a state's count of a symbol.
+    pub(crate) fn count_at(&self, state: usize, symbol: usize) -> usize {
+        symbol * self.row_len() + state
+    }
+
     fn index(&self, value: f64) -> Option<usize> {
         let index = value as usize;
         (index < self.symbol_count() && index as f64 == value).then_some(index)
@@ -162,9 +167,8 @@ impl Emission for Categorical {
         if frozen.contains("probs") {
             return Ok(Arc::new(self.clone()));
         }
-        let row_len = self.row_len();
-        let count = |state, symbol| counts[symbol * row_len + state];
-        let probs = reestimate_rows("probs", &self.probs, &priors.probs, count)?;
+        let count = |state, symbol| counts[self.count_at(state, symbol)];
+        let probs = reestimate_rows("probs", &self.probs, &priors.probs, frozen, count)?;
         Ok(Arc::new(self.with_probs(probs)))
     }
 

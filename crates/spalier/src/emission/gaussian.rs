@@ -107,6 +107,10 @@ impl Emission for Gaussian {
         self.0.merge(statistics, other);
     }
 
+    fn scale(&self, statistics: &mut [f64], weight: f64) {
+        self.0.scale(statistics, weight);
+    }
+
     fn updated(
         &self,
         statistics: &[f64],

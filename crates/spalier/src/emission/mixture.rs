@@ -242,6 +242,10 @@ impl Emission for GaussianMixture {
         self.normals.merge(statistics, other);
     }
 
+    fn scale(&self, statistics: &mut [f64], weight: f64) {
+        self.normals.scale(statistics, weight);
+    }
+
     fn updated(
         &self,
         statistics: &[f64],
@@ -251,11 +255,7 @@ impl Emission for GaussianMixture {
         let count = |state, component| {
             self.normals.weight(statistics, state * self.components() + component)
         };
-        let weights = if frozen.contains("weights") {
-            self.weights.clone()
-        } else {
-            reestimate_rows("weights", &self.weights, &priors.weights, count)?
-        };
+        let weights = reestimate_rows("weights", &self.weights, &priors.weights, frozen, count)?;
         Ok(Arc::new(Self::join(weights, self.normals.updated(statistics, priors, frozen)?)))
     }
 

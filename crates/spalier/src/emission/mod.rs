@@ -165,6 +165,12 @@ pub trait Emission: Any + Debug + Send + Sync {
         }
     }
 
+    /// Makes the statistics those of the same data seen `weight` times. By default every entry is
+    /// multiplied, so a family with its own [`Emission::merge`] needs its own of this too.
+    fn scale(&self, statistics: &mut [f64], weight: f64) {
+        statistics.iter_mut().for_each(|sum| *sum *= weight);
+    }
+
     /// The parameters that best explain the statistics. A state without weight keeps its own.
     ///
     /// # Errors

@@ -172,7 +172,7 @@ impl Emission for Multinomial {
             return Ok(Arc::new(self.clone()));
         }
         let count = |state, column| statistics[2 * (state * self.width() + column)];
-        let probs = reestimate_rows("probs", &self.probs, &priors.probs, count)?;
+        let probs = reestimate_rows("probs", &self.probs, &priors.probs, frozen, count)?;
         Ok(Arc::new(Self { trials: self.trials, ..Self::new(probs)? }))
     }
 

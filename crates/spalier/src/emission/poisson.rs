@@ -147,7 +147,7 @@ impl Emission for Poisson {
         {
             let steps = steps + priors.rate_exposure.at(entry);
             let new = (events + priors.rate_counts.at(entry)).max(0.0) / steps;
-            if *rate > 0.0 && new.is_finite() && !frozen.contains("rates") {
+            if *rate > 0.0 && new.is_finite() && !frozen.holds("rates", entry) {
                 *rate = new;
             }
         }

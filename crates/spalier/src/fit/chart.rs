@@ -149,24 +149,25 @@ impl<'a> Offsets<'a> {
         self.0.split_off(..count).expect("there is an offset for each coordinate")
     }
 
-    /// Returns whether anything moved.
-    fn positive(&mut self, values: &mut [f64]) -> bool {
-        let mut has_moved = false;
+    /// Returns the entries that moved, and their sum before.
+    fn positive<'v>(&mut self, values: &'v mut [f64]) -> (Vec<&'v mut f64>, f64) {
+        let (mut moved, mut before) = (Vec::new(), 0.0);
         let offsets = self.take(values.len());
         for (value, &offset) in values.iter_mut().zip(offsets) {
             if offset != 0.0 && value.is_normal() {
+                before += *value;
                 *value = (value.sqrt() + offset).max(LEAST_ROOT_SHARE * value.sqrt()).powi(2);
-                has_moved = true;
+                moved.push(value);
             }
         }
-        has_moved
+        (moved, before)
     }
 
+    /// The entries that move keep their sum, because the others may be frozen.
     fn distribution(&mut self, probs: &mut [f64]) {
-        if self.positive(probs) {
-            let total: f64 = probs.iter().sum();
-            probs.iter_mut().for_each(|p| *p /= total);
-        }
+        let (moved, before) = self.positive(probs);
+        let after: f64 = moved.iter().map(|p| **p).sum();
+        moved.into_iter().for_each(|p| *p = *p / after * before.min(1.0));
     }
 
     fn distributions(&mut self, rows: ArrayView2<'_, f64>) -> Option<Array2<f64>> {

@@ -41,13 +41,19 @@ impl Family {
     /// # Errors
     /// If there are no states or too many, or if the data does not suit the family.
     pub fn initial_model(&self, states: usize, data: &Sequences<'_>, seed: u64) -> Result<Hmm> {
-        let sample = self.sample(states, data)?;
+        let sample = self.sample(states, data, false)?;
         self.check(data)?;
         Starts::new(states, self, &sample, seed).model(0)
     }
 
-    /// Checks the request, and takes and checks the part of the data on which starts are explored.
-    pub(super) fn sample(&self, states: usize, data: &Sequences<'_>) -> Result<Sample> {
+    /// Checks the request, and takes and checks the part of the data on which starts are explored:
+    /// whole sequences, if `is_whole`.
+    pub(super) fn sample(
+        &self,
+        states: usize,
+        data: &Sequences<'_>,
+        is_whole: bool,
+    ) -> Result<Sample> {
         let problem = match self {
             _ if !(1..=MOST_STATES).contains(&states) => {
                 format!("the number of states must be from 1 to {MOST_STATES}, not {states}")
@@ -62,7 +68,7 @@ impl Family {
                 let size = self.check_size(states, data.width())?;
                 let model = placeholder(self, data.width())?;
                 model.check_shape(data)?;
-                let sample = Sample::new(data, states, size + states * states);
+                let sample = Sample::new(data, states, size + states * states, is_whole);
                 let is_bad = |((_, column), &x): ((usize, usize), &f64)| {
                     !x.is_nan() && model.emission().check(column, x).is_err()
                 };

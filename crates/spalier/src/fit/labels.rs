@@ -1,6 +1,6 @@
 //! What labels ask of a fit: checks, smoothing, and errors that say which label is to blame.
 
-use super::{Family, on_arcs};
+use super::{Family, Topology, on_arcs};
 use crate::data::Values;
 use crate::{
     Categorical, EmitOn, Error, Gaussian, Hmm, Multinomial, Poisson, Priors, Result, Sequences,
@@ -71,6 +71,7 @@ pub(super) fn smoothing(
     states: usize,
     family: &Family,
     emit_on: EmitOn,
+    topology: Topology,
 ) -> Priors {
     let Some(labels) = data.labels() else { return Priors::default() };
     let spread_over = |entries: usize| (1.0 / entries as f64).into();
@@ -83,7 +84,7 @@ pub(super) fn smoothing(
             priors.weights = spread_over(*components)
         }
         (Family::Poisson, _) if emit_on == EmitOn::Transitions => {
-            on_arcs::smooth_rates(&mut priors, data, states)
+            on_arcs::smooth_rates(&mut priors, data, states, topology)
         }
         (Family::Poisson, Values::Numbers(counts)) => {
             priors.rate_counts = events_for_silent_rates(counts, labels, states).into();
@@ -91,6 +92,11 @@ pub(super) fn smoothing(
         _ => {}
     }
     priors
+}
+
+/// The part of [`smoothing`] that concerns no probabilities.
+pub(super) fn for_rates_alone(Priors { rate_counts, rate_exposure, .. }: Priors) -> Priors {
+    Priors { rate_counts, rate_exposure, ..Priors::default() }
 }
 
 pub(super) fn events_for_silent_rates(counts: &[f64], labels: &[u32], states: usize) -> Vec<f64> {

@@ -4,10 +4,14 @@ use std::cell::Cell;
 use std::fmt;
 use std::str::FromStr;
 
+use super::anneal::Anneal;
 use super::baum_welch::BaumWelch;
+use super::genetic::Genetic;
+use super::landscape::Explorer;
+use super::run::Settings;
 use super::source::Source;
 use super::viterbi::Viterbi;
-use crate::{Error, Frozen, Hmm, Priors, Result, Statistics};
+use crate::{Error, Hmm, Result, Smoothing, Statistics};
 
 /// How a model is improved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,26 +22,44 @@ pub enum Method {
     BaumWelch,
     /// Counting along the most probable path, which raises the probability of that path.
     Viterbi,
+    /// Monte Carlo search by simulated annealing. An iteration is one temperature.
+    Anneal,
+    /// A genetic algorithm. An iteration is one generation.
+    Genetic,
 }
 
 impl Method {
     /// Every method.
-    pub const ALL: [Self; 2] = [Self::BaumWelch, Self::Viterbi];
+    pub const ALL: [Self; 4] = [Self::BaumWelch, Self::Viterbi, Self::Anneal, Self::Genetic];
 
     /// The name in options.
     pub fn name(self) -> &'static str {
         match self {
             Self::BaumWelch => "baum-welch",
             Self::Viterbi => "viterbi",
+            Self::Anneal => "anneal",
+            Self::Genetic => "genetic",
         }
     }
 
-    /// What improves one run, which starts from `model`.
-    pub(super) fn improver(self, model: &Hmm, accelerate: bool) -> Box<dyn Improver> {
-        match self {
-            Self::BaumWelch => Box::new(BaumWelch::new(model, accelerate)),
+    /// Whether the method tries out parameters, instead of estimating them from counts.
+    pub(super) fn is_search(self) -> bool {
+        matches!(self, Self::Anneal | Self::Genetic)
+    }
+
+    /// What improves the run with the index `start`, which begins at `model`.
+    pub(super) fn improver(
+        self,
+        start: usize,
+        model: &Hmm,
+        settings: Settings<'_>,
+    ) -> Result<Box<dyn Improver>> {
+        Ok(match self {
+            Self::BaumWelch => Box::new(BaumWelch::new(model, settings.accelerate)),
             Self::Viterbi => Box::<Viterbi>::default(),
-        }
+            Self::Anneal => Box::new(Explorer::<Anneal>::new(start, model, settings)?),
+            Self::Genetic => Box::new(Explorer::<Genetic>::new(start, model, settings)?),
+        })
     }
 }
 
@@ -54,8 +76,11 @@ impl FromStr for Method {
         let spelled = name.replace(['_', ' '], "-");
         let found = Self::ALL.into_iter().find(|one| one.name().eq_ignore_ascii_case(&spelled));
         found.ok_or_else(|| {
-            let choices = Self::ALL.map(Self::name).join(" or ");
-            Error::Option(format!("method {name:?} is unknown: choose {choices}"))
+            let [others @ .., last] = Self::ALL.map(Self::name);
+            Error::Option(format!(
+                "method {name:?} is unknown: choose {} or {last}",
+                others.join(", ")
+            ))
         })
     }
 }
@@ -76,13 +101,18 @@ pub(super) trait Improver: Send {
         objective: f64,
         is_last: bool,
     ) -> Result<(Hmm, f64)>;
+
+    /// For a search, roughly how far the objective varies among the models that it is trying. While
+    /// that is large, an iteration without gain does not end the run.
+    fn unrest(&self) -> f64 {
+        0.0
+    }
 }
 
 /// What a method works towards.
 pub(super) struct Goal<'a> {
     pub source: &'a dyn Source,
-    pub priors: &'a Priors,
-    pub frozen: &'a Frozen,
+    pub settings: Settings<'a>,
     /// An update that gains less than this ends the run.
     pub least_gain: Option<f64>,
     pub passes: Cell<usize>,
@@ -96,10 +126,16 @@ impl Goal<'_> {
     }
 
     pub fn objective(&self, model: &Hmm, score: f64) -> f64 {
-        score + model.log_prior(self.priors)
+        score + model.log_prior(self.settings.priors)
     }
 
     pub fn updated(&self, model: &Hmm, statistics: &Statistics) -> Result<Hmm> {
-        model.updated(statistics, self.priors, self.frozen)
+        let Settings { priors, frozen, ties, smoothing, .. } = self.settings;
+        match smoothing {
+            Some(Smoothing::GoodTuring) => {
+                model.updated(&statistics.clone().with_good_turing(model), priors, frozen)
+            }
+            None => model.updated(&ties.pooled(model, statistics), priors, frozen),
+        }
     }
 }

@@ -1,11 +1,15 @@
 //! Fitting a model to data: one run from a given model, or the best of many starts.
 
+mod anneal;
 mod baum_welch;
 mod chart;
 mod choice;
+mod constraints;
 mod family;
+mod genetic;
 mod groups;
 mod labels;
+mod landscape;
 mod leap;
 mod method;
 mod on_arcs;
@@ -17,12 +21,16 @@ mod search;
 mod soundness;
 mod source;
 mod starts;
+mod topology;
 mod viterbi;
+mod weights;
 
 use std::ops::ControlFlow;
 
+use crate::train::Ties;
 use crate::{EmitOn, Error, Frozen, Hmm, Priors, Result, Sequences};
 pub use choice::Criterion;
+pub use constraints::Smoothing;
 pub use family::Family;
 use family::MOST_STATES;
 pub use method::Method;
@@ -30,6 +38,10 @@ pub use outcome::{Fit, Progress};
 use run::{Run, Settings};
 use search::Search;
 use soundness::Soundness;
+use source::Source;
+use topology::Outline;
+pub use topology::Topology;
+use weights::Weighted;
 
 /// The settings of a fit.
 ///
@@ -50,6 +62,7 @@ pub struct Training<'a> {
     starts: Option<usize>,
     method: Method,
     accelerate: bool,
+    polish: bool,
     criterion: Criterion,
     labels: Option<&'a [u32]>,
     states_left: Option<&'a [u32]>,
@@ -57,6 +70,11 @@ pub struct Training<'a> {
     state_names: Option<Vec<String>>,
     priors: Option<Priors>,
     frozen: Frozen,
+    outline: Outline,
+    tied_emissions: Vec<Vec<String>>,
+    tied_transitions: Vec<Vec<String>>,
+    weights: Option<&'a [f64]>,
+    smoothing: Option<Smoothing>,
     on_progress: Box<OnProgress<'a>>,
 }
 
@@ -79,7 +97,7 @@ impl<'a> Training<'a> {
     /// Fits `states` states of `family`, from the best of several seeded starts.
     ///
     /// States come out in increasing order of their mean, for symbols of their mean position in
-    /// the alphabet, unless labels or priors tell the states apart.
+    /// the alphabet, unless labels, priors, ties or a topology tell the states apart.
     pub fn new(states: usize, family: Family) -> Self {
         Self::with_origin(Origin::Seeded { states, family })
     }
@@ -108,6 +126,7 @@ impl<'a> Training<'a> {
             starts: None,
             method: Method::default(),
             accelerate: true,
+            polish: true,
             criterion: Criterion::default(),
             labels: None,
             states_left: None,
@@ -115,6 +134,11 @@ impl<'a> Training<'a> {
             state_names: None,
             priors: None,
             frozen: Frozen::default(),
+            outline: Outline::default(),
+            tied_emissions: Vec::new(),
+            tied_transitions: Vec::new(),
+            weights: None,
+            smoothing: None,
             on_progress: Box::new(|_| ControlFlow::Continue(())),
         }
     }
@@ -131,7 +155,7 @@ impl<'a> Training<'a> {
         Self { tol, ..self }
     }
 
-    /// Sets the seed of the starts. A seed gives the same bits on any number of threads.
+    /// Sets the seed of the starts and searches. A seed gives the same bits on any number of threads.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -151,6 +175,12 @@ impl<'a> Training<'a> {
     /// kept only if it raises the objective. A family of your own always takes plain updates.
     pub fn accelerate(self, accelerate: bool) -> Self {
         Self { accelerate, ..self }
+    }
+
+    /// Sets whether Baum-Welch finishes what [`Method::Anneal`] or [`Method::Genetic`] found, as it
+    /// does by default. It may then make another [`Training::max_iter`] updates.
+    pub fn polish(self, polish: bool) -> Self {
+        Self { polish, ..self }
     }
 
     /// Sets what [`Training::choosing`] chooses by.
@@ -188,7 +218,7 @@ impl<'a> Training<'a> {
         Self { priors: Some(priors), ..self }
     }
 
-    /// Keeps blocks of parameters at their initial values.
+    /// Keeps parameters at their initial values.
     pub fn freeze(self, frozen: Frozen) -> Self {
         Self { frozen, ..self }
     }
@@ -209,38 +239,73 @@ impl<'a> Training<'a> {
         if !(self.tol >= 0.0 && self.tol.is_finite()) {
             return Err(Error::Option(format!("tol must be 0 or more, not {}", self.tol)));
         }
+        self.check_constraints()?;
         let labelled = self.labels.map(|labels| labels::attach(data, labels)).transpose()?;
         let labelled = self.label_arcs(labelled)?;
         let data = labelled.as_ref().unwrap_or(data);
+        let report =
+            &mut *std::mem::replace(&mut self.on_progress, Box::new(|_| ControlFlow::Continue(())));
+        let Some(weights) = self.weights else { return self.run(data, data, report) };
+        let counted = weights::counted(data, weights)?;
+        let fewer = (counted.len() < data.count()).then(|| data.select(&counted)).transpose()?;
+        let data = fewer.as_ref().unwrap_or(data);
+        let source = Weighted::new(data, counted.iter().map(|&sequence| weights[sequence]))?;
+        self.run(data, &source, report).map_err(|error| weights::renumbered(error, &counted))
+    }
+
+    /// `source` is `data`, with any weights.
+    fn run(
+        &self,
+        data: &Sequences<'_>,
+        source: &dyn Source,
+        report: &mut OnProgress<'_>,
+    ) -> Result<Fit> {
         if data.observed_steps() == 0 {
             return Err(Error::NoData);
         }
-        let report =
-            &mut *std::mem::replace(&mut self.on_progress, Box::new(|_| ControlFlow::Continue(())));
+        let mut search = |states, family| self.search(states, family, data, source, report);
         match &self.origin {
-            Origin::Model(model) => self.improve(model, data, report),
-            Origin::Seeded { states, family } => Ok(self.search(*states, family, data, report)?.1),
+            Origin::Model(model) => self.improve(model, data, source, report),
+            Origin::Seeded { states, family } => Ok(search(*states, family)?.1),
             Origin::Choice { states, family } => {
-                self.criterion.choose(states, |states| self.search(states, family, data, report))
+                self.criterion.choose(states, |states| search(states, family))
             }
         }
     }
 
-    fn settings<'s>(&'s self, priors: &'s Priors) -> Settings<'s> {
-        let Self { method, accelerate, max_iter, tol, ref frozen, .. } = *self;
-        Settings { method, accelerate, priors, frozen, max_iter, tol, starts: 1 }
+    fn settings<'s>(&'s self, priors: &'s Priors, ties: &'s Ties) -> Settings<'s> {
+        let Self { method, accelerate, polish, seed, smoothing, max_iter, tol, ref frozen, .. } =
+            *self;
+        let starts = 1;
+        Settings {
+            method,
+            accelerate,
+            polish,
+            seed,
+            smoothing,
+            ties,
+            priors,
+            frozen,
+            max_iter,
+            tol,
+            starts,
+        }
     }
 
     fn improve(
         &self,
         model: &Hmm,
         data: &Sequences<'_>,
+        source: &dyn Source,
         report: &mut OnProgress<'_>,
     ) -> Result<Fit> {
         labels::check(data, model.states())?;
-        let priors = self.priors.clone().unwrap_or_default();
-        let run = Run::to_the_end(model.clone(), self.settings(&priors), data, report);
-        Fit::new(run.map_err(|error| labels::explain(error, model, data))?, self.method, data)
+        let ties = self.ties(model)?;
+        let priors = ties.pooled_priors(self.priors.clone().unwrap_or_default());
+        let frozen = &*self.frozen.looked_up(model, &ties)?;
+        let settings = Settings { frozen, ..self.settings(&priors, &ties) };
+        let run = Run::to_the_end(ties.imposed(model.clone())?, settings, data, source, report);
+        Fit::new(run.map_err(|error| labels::explain(error, model, data))?, self.method, source)
     }
 
     fn search(
@@ -248,27 +313,34 @@ impl<'a> Training<'a> {
         states: usize,
         family: &Family,
         data: &Sequences<'_>,
+        source: &dyn Source,
         report: &mut OnProgress<'_>,
     ) -> Result<(Soundness, Fit)> {
         let names = self.state_names.as_deref();
         labels::check_new_model(data, states, names)?;
         let emit_on = self.emit_on.unwrap_or_default();
-        let search =
-            Search::new(states, family, data, self.seed, self.starts)?.emitting_on(emit_on)?;
+        let starts = self.starts.or(self.method.is_search().then_some(search::SEARCH_STARTS));
+        let search = Search::new(states, family, self.outline, data, source, self.seed, starts)?
+            .emitting_on(emit_on)?;
         let names = names.map(|names| labels::state_names(names, states));
-        let priors =
-            self.priors.clone().unwrap_or_else(|| labels::smoothing(data, states, family, emit_on));
-        let (soundness, mut run) =
-            search.best(self.settings(&priors), report).map_err(|error| match emit_on {
-                EmitOn::States => error.with_state_names(names.as_deref().unwrap_or_default()),
-                EmitOn::Transitions => on_arcs::name_arc(
-                    error,
-                    &crate::check::names_or_numbers(names.as_deref(), states),
-                ),
-            })?;
-        if let Some(names) = names {
-            run.model = run.model.with_state_names(names)?;
-        }
-        Ok((soundness, Fit::new(run, self.method, data)?))
+        let named = |model| names.iter().cloned().try_fold(model, Hmm::with_state_names);
+        // Any start shows the names and the zeros, to which ties and errors refer.
+        let pattern = || named(search.first_start()?);
+        let ties = if self.has_ties() { self.ties(&pattern()?)? } else { Ties::default() };
+        let priors = ties.pooled_priors(match (&self.priors, self.smoothing) {
+            (Some(priors), _) => priors.clone(),
+            (None, smoothing) => {
+                let slight =
+                    labels::smoothing(data, states, family, emit_on, self.outline.topology);
+                if smoothing.is_some() { labels::for_rates_alone(slight) } else { slight }
+            }
+        });
+        let (soundness, mut run) = match search.best(self.settings(&priors, &ties), report) {
+            Err(error @ Error::Impossible { .. }) => Err(labels::explain(error, &pattern()?, data)),
+            Err(error @ Error::Collapsed { .. }) => Err(pattern()?.name_states(error)),
+            other => other,
+        }?;
+        run.model = named(run.model)?;
+        Ok((soundness, Fit::new(run, self.method, source)?))
     }
 }

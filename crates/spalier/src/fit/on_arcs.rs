@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::sample::Sample;
 use super::starts::Starts;
-use super::{Family, Origin, Training, labels};
+use super::{Family, Origin, Topology, Training, labels};
 use crate::data::Values;
 use crate::emission::select_built_in;
 use crate::{EmitOn, Error, Hmm, Priors, Result, Sequences, UNLABELLED};
@@ -104,9 +104,14 @@ pub(super) fn start(
     Hmm::emitting_on(EmitOn::Transitions, chain, select_built_in(grouped.emission(), &order)?)
 }
 
-/// Restates the smoothing of Poisson rates for the arcs of a full chain. An arc that no label
+/// Restates the smoothing of Poisson rates for the arcs of a new chain. An arc that no label
 /// shows gets a step to go with its half event.
-pub(super) fn smooth_rates(priors: &mut Priors, data: &Sequences<'_>, states: usize) {
+pub(super) fn smooth_rates(
+    priors: &mut Priors,
+    data: &Sequences<'_>,
+    states: usize,
+    topology: Topology,
+) {
     let (Some(entered), Values::Numbers(counts)) = (data.labels(), data.values()) else { return };
     let (mut arcs, mut exposure) = (Vec::new(), vec![1.0; states * states * data.width()]);
     for (step, is_first) in data.ranges().flat_map(|steps| steps.zip(0..).map(|(s, i)| (s, i == 0)))
@@ -116,12 +121,11 @@ pub(super) fn smooth_rates(priors: &mut Priors, data: &Sequences<'_>, states: us
         arc.into_iter().for_each(|arc| exposure[arc * data.width()..][..data.width()].fill(0.0));
         arcs.push(arc.map_or(UNLABELLED, |arc| arc as u32));
     }
-    priors.rate_counts = labels::events_for_silent_rates(counts, &arcs, states * states).into();
-    priors.rate_exposure = exposure.into();
-}
-
-/// Names the arc of a full chain in an error about its emission.
-pub(super) fn name_arc(error: Error, states: &[String]) -> Error {
-    let arcs = states.iter().flat_map(|from| states.iter().map(move |to| format!("{from}->{to}")));
-    error.with_state_names(&arcs.collect::<Vec<_>>())
+    let on_arcs = |by_pair: Vec<f64>| {
+        let rows = by_pair.chunks_exact(data.width()).enumerate();
+        let rows = rows.filter(|(pair, _)| topology.allows(pair / states, pair % states));
+        rows.flat_map(|(_, row)| row).copied().collect::<Vec<_>>().into()
+    };
+    priors.rate_counts = on_arcs(labels::events_for_silent_rates(counts, &arcs, states * states));
+    priors.rate_exposure = on_arcs(exposure);
 }

@@ -9,14 +9,15 @@ use crate::{
     Categorical, Chain, Emission, Gaussian, GaussianMixture, Hmm, Multinomial, Poisson, Result,
 };
 
-/// Sorts the states of a model without `end`, and the components of a mixture, by their means.
+/// Sorts the states of a model, and the components of a mixture, by their means.
 pub(super) fn sorted(model: &Hmm) -> Result<Hmm> {
     let Some((order, emission)) = sorted_emission(model.emission())? else {
         return Ok(model.clone());
     };
     let start = order.iter().map(|&state| model.chain().start()[state]);
     let transitions = model.chain().transitions().select(Axis(0), &order).select(Axis(1), &order);
-    Hmm::from_shared(Chain::new(start.collect(), transitions)?, emission)
+    let end = model.chain().end().map(|end| order.iter().map(|&state| end[state]).collect());
+    Hmm::from_shared(Chain::with_end(start.collect(), transitions, end)?, emission)
 }
 
 type Sorted = (Vec<usize>, Arc<dyn Emission>);

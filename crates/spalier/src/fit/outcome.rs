@@ -36,14 +36,14 @@ pub struct Fit {
     /// The number of updates that led to `model`.
     pub iterations: usize,
     /// The passes over the data that those updates took: one each, one to begin with, and one for
-    /// each leap that was turned down.
+    /// each leap that was turned down. A search takes one for each model that it tries.
     pub passes: usize,
     /// The log-likelihood before the first update and after each one. For [`Method::Viterbi`], the
     /// log-probability of the best path.
     pub history: Vec<f64>,
-    /// The number of free parameters: neither frozen nor zero from the outset.
+    /// The number of free parameters: neither frozen nor zero from the outset. Tied ones count once.
     pub parameters: usize,
-    /// The number of steps that are not wholly missing.
+    /// The number of steps that are not wholly missing, each with the weight of its sequence.
     pub observations: usize,
     /// After [`Training::choosing`](super::Training::choosing), the fit for each number of states,
     /// this one included.
@@ -62,12 +62,12 @@ impl Fit {
         Ok(Self {
             log_likelihood,
             aic: 2.0 * parameters - 2.0 * log_likelihood,
-            bic: (observations as f64).ln() * parameters - 2.0 * log_likelihood,
+            bic: observations.ln() * parameters - 2.0 * log_likelihood,
             converged: run.converged,
             iterations: run.iterations(),
             passes: run.passes,
             parameters: run.parameters,
-            observations,
+            observations: observations.round() as usize,
             history: run.history,
             model: run.model.without_unused_arcs()?,
             candidates: Vec::new(),

@@ -24,13 +24,17 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    pub fn new(data: &Sequences<'_>, states: usize, parameters: usize) -> Self {
+    pub fn new(data: &Sequences<'_>, states: usize, parameters: usize, is_whole: bool) -> Self {
         let windows = FEWEST_WINDOWS.max(parameters * STEPS_PER_PARAMETER / WINDOW);
         // Gaps would leave too little in a sample of the usual size.
         let windows = windows.saturating_mul(data.steps() / data.observed_steps().max(1));
-        let is_everything = data.steps() / (2 * WINDOW) < windows;
+        let one_in = (data.steps() / WINDOW / windows.max(1)).min(data.count() / FEWEST_WINDOWS);
+        let is_everything = data.steps() / (2 * WINDOW) < windows
+            || is_whole && (one_in < 2 || data.labels().is_some());
         let pieces: Vec<Range<usize>> = if is_everything {
             data.ranges().collect()
+        } else if is_whole {
+            data.ranges().step_by(one_in).collect()
         } else {
             let spacing = data.steps() / windows;
             let firsts = (0..windows).map(|index| index * spacing + (spacing - WINDOW) / 2);

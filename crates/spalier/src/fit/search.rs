@@ -5,8 +5,10 @@ use std::ops::ControlFlow;
 use super::run::{Run, Settings};
 use super::sample::{Moments, Sample};
 use super::soundness::{self, Soundness};
+use super::source::Source;
 use super::starts::Starts;
-use super::{Family, OnProgress, Progress, on_arcs, order};
+use super::topology::Outline;
+use super::{Family, OnProgress, Progress, Smoothing, Topology, on_arcs, order};
 use crate::{EmitOn, Error, Hmm, Priors, Result, Runtime, Sequences};
 
 /// In each round, the most updates that a start has had, and one in how many starts take part.
@@ -15,13 +17,18 @@ const ROUNDS: [(usize, usize); 3] = [(15, 1), (60, 3), (600, 10)];
 const BUDGET: usize = 100_000_000;
 const FEWEST_STARTS: usize = 5;
 const MOST_STARTS: usize = 42;
+/// Annealing and the genetic algorithm roam far from each start, and an iteration of theirs is dear.
+pub(super) const SEARCH_STARTS: usize = 6;
 /// Under this many multiplications a pass is too short to share, so threads take whole starts.
 const SHORT_PASS: usize = 2_000_000;
 
 pub(super) struct Search<'a> {
     states: usize,
     family: &'a Family,
+    outline: Outline,
     data: &'a Sequences<'a>,
+    /// `data`, with any weights.
+    source: &'a dyn Source,
     emit_on: EmitOn,
     seed: u64,
     starts: usize,
@@ -31,11 +38,20 @@ pub(super) struct Search<'a> {
     pass_cost: usize,
 }
 
+/// All the data or its sample, and the same with any weights. A sample has none.
+#[derive(Clone, Copy)]
+struct Data<'a> {
+    sequences: &'a Sequences<'a>,
+    source: &'a dyn Source,
+}
+
 impl<'a> Search<'a> {
     pub fn new(
         states: usize,
         family: &'a Family,
+        outline: Outline,
         data: &'a Sequences<'a>,
+        source: &'a dyn Source,
         seed: u64,
         starts: Option<usize>,
     ) -> Result<Self> {
@@ -50,7 +66,9 @@ impl<'a> Search<'a> {
                  use fewer states"
             )));
         }
-        let sample = family.sample(states, data)?;
+        let is_counting = data.known_path().is_some() && family.components() == 1;
+        let sample =
+            family.sample(states, data, outline.needs_whole_sequences() && !is_counting)?;
         let density = match family {
             Family::Categorical { .. } => 1,
             _ => family.state_size(data.width()) + 20 * family.components(),
@@ -70,7 +88,19 @@ impl<'a> Search<'a> {
             )));
         }
         let emit_on = EmitOn::States;
-        Ok(Self { states, family, data, emit_on, seed, starts, sample, pooled, pass_cost })
+        Ok(Self {
+            states,
+            family,
+            outline,
+            data,
+            source,
+            emit_on,
+            seed,
+            starts,
+            sample,
+            pooled,
+            pass_cost,
+        })
     }
 
     pub fn emitting_on(self, emit_on: EmitOn) -> Result<Self> {
@@ -78,7 +108,16 @@ impl<'a> Search<'a> {
             crate::arcs::check_size(self.states.pow(3))?;
             self.family.check_size(self.states.pow(2), self.data.width())?;
         }
+        self.outline.check(self.states, emit_on, self.data)?;
         Ok(Self { emit_on, ..self })
+    }
+
+    fn starts(&self) -> Starts<'_> {
+        Starts::new(self.states, self.family, &self.sample, self.seed).within(self.outline)
+    }
+
+    pub fn first_start(&self) -> Result<Hmm> {
+        self.start(&self.starts(), 0)
     }
 
     fn start(&self, starts: &Starts<'_>, index: usize) -> Result<Hmm> {
@@ -100,6 +139,8 @@ impl<'a> Search<'a> {
         let settings = Settings { starts: self.starts, ..settings };
         if self.data.known_path().is_some() && self.family.components() == 1 {
             return Ok((Soundness::Sound, self.count(settings, report)?));
+        } else if settings.smoothing.is_some() {
+            return Err(Smoothing::needs_counts());
         }
         if !self.sample.is_everything {
             self.family.check(self.data)?;
@@ -107,15 +148,19 @@ impl<'a> Search<'a> {
         let part = self
             .sample
             .sequences(matches!(self.family, Family::Categorical { .. }), self.emit_on)?;
-        let mut best = None;
-        for (expected, mut run) in self.explore(settings, &part, report)? {
+        let part = Data {
+            sequences: &part,
+            source: if self.sample.is_everything { self.source } else { &part },
+        };
+        let (all, mut best) = (Data { sequences: self.data, source: self.source }, None);
+        for (expected, mut run) in self.explore(settings, part, report)? {
             if expected != Soundness::Sound && best.is_some() {
                 break;
             }
             if !self.sample.is_everything {
-                run.start_over(settings);
+                run.start_over(settings)?;
             }
-            match self.advance(settings, &mut run, self.data, usize::MAX, report)? {
+            match self.advance(settings, &mut run, all, usize::MAX, report)? {
                 Soundness::Collapsed => {}
                 Soundness::Doubtful if self.sample.is_everything => {
                     best = best.or(Some((Soundness::Doubtful, run)));
@@ -134,9 +179,8 @@ impl<'a> Search<'a> {
 
     /// Where the path is known there is one optimum, and nothing to search for.
     fn count(&self, settings: Settings<'_>, report: &mut OnProgress<'_>) -> Result<Run> {
-        let model =
-            self.start(&Starts::new(self.states, self.family, &self.sample, self.seed), 0)?;
-        let run = Run::to_the_end(model, settings, self.data, report)?;
+        let model = settings.ties.imposed(self.first_start()?)?;
+        let run = Run::to_the_end(model, settings, self.data, self.source, report)?;
         match soundness::collapsed_state(&run.model) {
             Some(state) => Err(Error::Collapsed { state: state.into() }),
             None => Ok(run),
@@ -147,7 +191,7 @@ impl<'a> Search<'a> {
     fn explore(
         &self,
         settings: Settings<'_>,
-        part: &Sequences<'_>,
+        part: Data<'_>,
         report: &mut OnProgress<'_>,
     ) -> Result<Vec<(Soundness, Run)>> {
         let priors = match self.sample.is_everything {
@@ -155,9 +199,11 @@ impl<'a> Search<'a> {
             false => without_zeros(settings.priors),
         };
         let settings = Settings { priors: &priors, ..settings };
-        let starts = Starts::new(self.states, self.family, &self.sample, self.seed);
-        let enter =
-            |index| Ok((Soundness::Sound, Run::new(index, self.start(&starts, index)?, settings)));
+        let starts = self.starts();
+        let enter = |index| {
+            let model = settings.ties.imposed(self.start(&starts, index)?)?;
+            Ok((Soundness::Sound, Run::new(index, model, settings)?))
+        };
         let mut field = (0..self.starts).map(enter).collect::<Result<Vec<_>>>()?;
         for (limit, one_in) in ROUNDS {
             // A start that turns out unsound gives up its place to the next in line.
@@ -178,7 +224,7 @@ impl<'a> Search<'a> {
         &self,
         settings: Settings<'_>,
         heat: &mut [(Soundness, Run)],
-        part: &Sequences<'_>,
+        part: Data<'_>,
         limit: usize,
         report: &mut OnProgress<'_>,
     ) -> Result<()> {
@@ -211,30 +257,33 @@ impl<'a> Search<'a> {
         &self,
         settings: Settings<'_>,
         run: &mut Run,
-        data: &Sequences<'_>,
+        data: Data<'_>,
         limit: usize,
         report: &mut OnProgress<'_>,
     ) -> Result<Soundness> {
-        match run.advance(settings, data, limit, report) {
+        match run.advance(settings, data.source, limit, report) {
             // Labels name states, so they mean nothing to the model over arcs.
-            Ok(()) if run.model.emits_on_transitions() => {
-                soundness::assess(&run.model.over_emitters(), &data.borrowed(), &self.pooled)
-            }
-            Ok(()) => soundness::assess(&run.model, data, &self.pooled),
+            Ok(()) if run.model.emits_on_transitions() => soundness::assess(
+                &run.model.over_emitters(),
+                &data.sequences.borrowed(),
+                &self.pooled,
+            ),
+            Ok(()) => soundness::assess(&run.model, data.sequences, &self.pooled),
             Err(Error::Collapsed { .. }) => Ok(Soundness::Collapsed),
             Err(error) => Err(error),
         }
     }
 
     fn sorted(&self, settings: Settings<'_>, mut run: Run) -> Result<Run> {
-        if run.model.emits_on_transitions() {
+        let has_roles = self.outline.topology != Topology::Full || !settings.ties.is_empty();
+        if has_roles || run.model.emits_on_transitions() {
             return Ok(run);
         }
         let (model, priors) = (order::sorted(&run.model)?, settings.priors);
         let (before, after) = (run.model.log_prior(priors), model.log_prior(priors));
         // Labels, or a prior that is given entry by entry, have already told the states apart.
         if self.data.labels().is_none() && (before - after).abs() <= 1e-10 * before.abs() {
-            run.replace_model(model, settings, self.data)?;
+            run.replace_model(model, settings, self.source)?;
         }
         Ok(run)
     }

@@ -3,7 +3,7 @@
 use crate::{Hmm, Result, Sequences, Statistics};
 
 /// Every answer counts only the paths that agree with the data's labels.
-pub(super) trait Source {
+pub(super) trait Source: Sync {
     /// Statistics over all paths, each weighted by its posterior.
     fn statistics(&self, model: &Hmm) -> Result<Statistics>;
 
@@ -13,8 +13,8 @@ pub(super) trait Source {
     /// The cheaper question, asked when no update will follow.
     fn log_likelihood(&self, model: &Hmm) -> Result<f64>;
 
-    /// The number of steps that are not wholly missing.
-    fn observations(&self) -> usize;
+    /// The number of steps that are not wholly missing, each with the weight of its sequence.
+    fn observations(&self) -> f64;
 }
 
 impl Source for Sequences<'_> {
@@ -48,7 +48,7 @@ impl Source for Sequences<'_> {
         Ok(self.statistics(model)?.log_likelihood())
     }
 
-    fn observations(&self) -> usize {
-        self.observed_steps()
+    fn observations(&self) -> f64 {
+        self.observed_steps() as f64
     }
 }

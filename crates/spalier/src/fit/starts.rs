@@ -9,9 +9,10 @@ use ndarray::{Array2, Array3, ArrayD, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::Family;
 use super::groups::{self, Labels};
 use super::sample::{Moments, Sample};
+use super::topology::Outline;
+use super::{Family, Topology};
 use crate::{
     Categorical, Chain, Covariance, Emission, Gaussian, GaussianMixture, Hmm, Multinomial, Poisson,
     Result, UNLABELLED,
@@ -49,6 +50,7 @@ pub(super) struct Starts<'a> {
     family: &'a Family,
     sample: &'a Sample,
     seed: u64,
+    outline: Outline,
     /// The sample without its units.
     points: Array2<f64>,
     pooled: Vec<Moments>,
@@ -63,15 +65,22 @@ impl<'a> Starts<'a> {
             }
         }
         let (points, pooled) = (groups::standardised(&rows), Moments::of_columns(&sample.rows));
-        Self { states, family, sample, seed, points, pooled }
+        Self { states, family, sample, seed, outline: Outline::default(), points, pooled }
+    }
+
+    pub fn within(self, outline: Outline) -> Self {
+        Self { outline, ..self }
     }
 
     /// The start with this index, which does not depend on how many others there are.
     pub fn model(&self, index: usize) -> Result<Hmm> {
         let rng = &mut ChaCha8Rng::seed_from_u64(self.seed);
         rng.set_stream(index as u64);
-        let guesses: &[Guess] = match self.family {
-            Family::Categorical { .. } => &FOR_SYMBOLS,
+        let guesses: &[Guess] = match (self.outline.topology, self.family) {
+            (Topology::LeftRight(_), _) => &[Guess::Time],
+            // Only these guesses put states that are alike side by side.
+            (Topology::Banded(_), _) => &[Guess::Level, Guess::Time, Guess::Level, Guess::Spread],
+            (_, Family::Categorical { .. }) => &FOR_SYMBOLS,
             _ => &FOR_NUMBERS,
         };
         let (guess, round) = (guesses[index % guesses.len()], index / guesses.len());
@@ -90,9 +99,8 @@ impl<'a> Starts<'a> {
             (_, 1) => self.sticky_chain(rng.random_range(0.7..0.98)),
             _ => self.random_chain(rng),
         };
-        let start = vec![1.0 / self.states as f64; self.states];
-        let chain = Chain::new(start, normalised(chain))?;
-        Hmm::from_shared(chain, self.emission(&labels, rng)?)
+        let length = self.points.nrows() as f64 / self.sample.stretches.len() as f64;
+        Hmm::from_shared(self.outline.chain(chain, length)?, self.emission(&labels, rng)?)
     }
 
     /// A plain guess has groups of equal size. Later ones vary more.
@@ -115,7 +123,12 @@ impl<'a> Starts<'a> {
                 let rows = self.points.rows().into_iter();
                 by_local_mean(rows.map(|point| point.dot(&point).sqrt()).collect())
             }
-            Guess::Time if plain || stretches.len() == 1 || rng.random() => {
+            Guess::Time
+                if plain
+                    || stretches.len() == 1
+                    || self.outline.is_left_right()
+                    || rng.random() =>
+            {
                 let parts = stretches.iter().map(|s| groups::in_order(s.len(), &shares));
                 parts.flatten().collect()
             }

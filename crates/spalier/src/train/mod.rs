@@ -1,12 +1,19 @@
 //! One step of training: statistics are gathered under a model, and a better model follows.
 
 mod frozen;
+mod good_turing;
+mod parameters;
 mod path;
 mod priors;
+mod space;
 mod statistics;
+mod ties;
 mod update;
 
 pub use frozen::Frozen;
+pub use good_turing::{GoodTuring, good_turing};
 pub use priors::{Priors, Pseudo};
 pub(crate) use priors::{dirichlet_log_density, reestimate, reestimate_rows};
+pub(crate) use space::Space;
 pub use statistics::Statistics;
+pub(crate) use ties::Ties;

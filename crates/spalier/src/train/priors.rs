@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use crate::{Error, Result, check};
+use crate::{Error, Frozen, Result, check};
 
 /// One number for every entry of a parameter, or one each in row-major order.
 #[derive(Debug, Clone, PartialEq)]
@@ -112,28 +112,44 @@ impl Priors {
 }
 
 /// Replaces a distribution by the normalised `count` of each entry. Zeros stay zero, and without
-/// any counts nothing changes.
-pub(crate) fn reestimate(probs: &mut [f64], count: impl Fn(usize) -> f64) {
+/// any counts nothing changes. Entries that are not held share what the others leave.
+pub(crate) fn reestimate(
+    probs: &mut [f64],
+    is_held: impl Fn(usize) -> bool,
+    count: impl Fn(usize) -> f64,
+) {
     let allowed = |entry: usize, p: f64| if p > 0.0 { count(entry).max(0.0) } else { 0.0 };
-    let total: f64 = probs.iter().enumerate().map(|(entry, &p)| allowed(entry, p)).sum();
+    let (mut total, mut free, mut holds_any) = (0.0, 0.0, false);
+    for (entry, &p) in probs.iter().enumerate() {
+        if is_held(entry) {
+            holds_any = true;
+        } else {
+            (total, free) = (total + allowed(entry, p), free + p);
+        }
+    }
+    // Not 1 minus the held entries, which cancels if they leave little.
+    let room = if holds_any { f64::min(free, 1.0) } else { 1.0 };
     if total > 0.0 && total.is_finite() {
-        for (entry, p) in probs.iter_mut().enumerate() {
-            *p = allowed(entry, *p) / total;
+        for (entry, p) in probs.iter_mut().enumerate().filter(|&(entry, _)| !is_held(entry)) {
+            *p = allowed(entry, *p) / total * room;
         }
     }
 }
 
 /// [`reestimate`] for each row, from `count(row, column)` and pseudocounts.
 pub(crate) fn reestimate_rows(
-    name: &str,
+    name: &'static str,
     old: &Array2<f64>,
     prior: &Pseudo,
+    frozen: &Frozen,
     count: impl Fn(usize, usize) -> f64,
 ) -> Result<Array2<f64>> {
     prior.check_counts(name, old.len())?;
     let mut probs = check::entries(old).to_vec();
     for (row, probs) in probs.chunks_exact_mut(old.ncols()).enumerate() {
-        reestimate(probs, |column| count(row, column) + prior.at(row * old.ncols() + column));
+        let first = row * old.ncols();
+        let is_held = |column| frozen.holds(name, first + column);
+        reestimate(probs, is_held, |column| count(row, column) + prior.at(first + column));
     }
     Ok(Array2::from_shape_vec(old.dim(), probs).expect("the shape is the old one"))
 }

@@ -31,6 +31,15 @@ impl Statistics {
         visits
     }
 
+    /// As if the data had been seen `weight` times.
+    pub(crate) fn scaled(mut self, weight: f64, model: &Hmm) -> Self {
+        self.log_likelihood *= weight;
+        let counts = self.starts.iter_mut().chain(&mut self.arcs).chain(&mut self.ends);
+        counts.for_each(|count| *count *= weight);
+        model.emission().scale(&mut self.emission, weight);
+        self
+    }
+
     /// Adds what was gathered from other data under the same `model`.
     pub fn merge(&mut self, other: &Self, model: &Hmm) {
         self.log_likelihood += other.log_likelihood;

@@ -1,6 +1,6 @@
 //! The parameters that best explain given statistics.
 
-use super::{Frozen, Priors, Pseudo, Statistics, dirichlet_log_density, reestimate};
+use super::{Frozen, Priors, Pseudo, Statistics, Ties, dirichlet_log_density, reestimate};
 use crate::{Chain, Error, Hmm, Result};
 
 impl Hmm {
@@ -23,6 +23,7 @@ impl Hmm {
         {
             return Err(Error::Shape("the statistics were gathered under another model".into()));
         }
+        let frozen = &*frozen.looked_up(self, &Ties::default())?;
         let chain = updated_chain(self.chain(), statistics, priors, frozen)?;
         let emission = if frozen.contains("emission") {
             self.shared_emission()
@@ -68,9 +69,8 @@ fn updated_chain(
     priors.transitions.check_counts("transitions", states.saturating_mul(states))?;
 
     let mut start = old.start().to_vec();
-    if !frozen.contains("start") {
-        reestimate(&mut start, |state| counts.starts[state] + priors.start.at(state));
-    }
+    let is_held = |state| frozen.holds("start", state);
+    reestimate(&mut start, is_held, |state| counts.starts[state] + priors.start.at(state));
     let mut arcs: Vec<_> = old.arcs().collect();
     let mut end = old.end().map(<[f64]>::to_vec);
     if !frozen.contains("transitions") {
@@ -79,7 +79,11 @@ fn updated_chain(
             let leaving = &mut arcs[first..][..old.arcs_from(from).len()];
             row.clear();
             row.extend(leaving.iter().map(|&(_, _, p)| p).chain(old.end().map(|end| end[from])));
-            reestimate(&mut row, |entry| match leaving.get(entry) {
+            let is_held = |entry: usize| match leaving.get(entry) {
+                Some((_, to, _)) => frozen.holds("transitions", from * states + to),
+                None => frozen.holds("end", from),
+            };
+            reestimate(&mut row, is_held, |entry| match leaving.get(entry) {
                 Some((_, to, _)) => {
                     counts.arcs[first + entry] + priors.transitions.at(from * states + to)
                 }

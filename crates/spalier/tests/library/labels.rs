@@ -133,7 +133,7 @@ fn a_few_labels_name_the_states_in_small_and_large_data() -> Outcome {
         let swapped: Vec<u32> = sample.states.iter().map(|state| 1 - state).collect();
         // The windows of a large sample miss the first steps.
         let labels = hidden(&swapped, |step| step > 200 || step % 10 > 0);
-        for method in Method::ALL {
+        for method in [Method::BaumWelch, Method::Viterbi] {
             let training = Training::new(2, FULL).labels(&labels).method(method).starts(3);
             let model = training.fit(&sample.observations)?.model;
             assert_all_close(

@@ -8,7 +8,7 @@ use spalier::{Categorical, Chain, Family, Hmm, Poisson, Sequences, Training};
 
 use crate::support::*;
 
-fn earthquakes(path: &Path) -> Outcome<Sequences<'static>> {
+pub fn earthquakes(path: &Path) -> Outcome<Sequences<'static>> {
     let text = read_text(path)?;
     let counts = text.lines().skip(1).filter_map(|line| line.split(',').nth(1));
     Ok(Sequences::numbers(counts.map(str::parse).collect::<Result<Vec<f64>, _>>()?, 1)?)

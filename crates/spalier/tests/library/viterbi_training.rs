@@ -52,6 +52,6 @@ fn seeded_starts_do_as_well_as_a_run_from_the_truth() -> Outcome {
     let known = Training::from_model(&gaussians()).method(Method::Viterbi).fit(&data)?;
     assert!(fit.converged && fit.history[fit.iterations] > known.history[known.iterations] - 1e-6);
     assert_close(fit.history[fit.iterations], fit.model.viterbi(&data)?.log_prob, 1e-12, "score");
-    assert_refused("guess".parse::<Method>(), &["baum-welch or viterbi"]);
+    assert_refused("guess".parse::<Method>(), &["baum-welch, viterbi, anneal or genetic"]);
     Ok(())
 }

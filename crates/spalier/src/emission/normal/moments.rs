@@ -128,6 +128,13 @@ impl Normals {
         });
     }
 
+    pub fn scale(&self, statistics: &mut [f64], factor: f64) {
+        for numbers in statistics.chunks_exact_mut(self.moments_len()) {
+            let Moments { weight, first, second, .. } = Moments::new(numbers, self.width);
+            first.iter_mut().chain(second).chain([weight]).for_each(|sum| *sum *= factor);
+        }
+    }
+
     pub fn merge(&self, statistics: &mut [f64], other: &[f64]) {
         let (len, mut other) = (self.moments_len(), other.to_vec());
         for (ours, theirs) in statistics.chunks_exact_mut(len).zip(other.chunks_exact_mut(len)) {

@@ -35,15 +35,19 @@ impl Normals {
             for (index, mut moments) in (first..first + group).zip(&mut moments) {
                 let mean = &mut means[index * width..][..width];
                 weight += *moments.weight;
-                fit_mean(mean, &mut moments, index, priors, frozen.contains("means"));
+                fit_mean(mean, &mut moments, index, priors, frozen);
                 scatter.iter_mut().zip(&*moments.second).for_each(|(sum, second)| *sum += second);
             }
             let unseen = weight - priors.scatter_weight.at(first) < NEGLIGIBLE
                 && scatter[0] < NEGLIGIBLE * self.covariance(first)[0];
-            if weight < NEGLIGIBLE || unseen || frozen.contains("covariances") {
+            let is_held = |entry: &usize| frozen.holds("covariances", first * len + entry);
+            if weight < NEGLIGIBLE || unseen || (0..len).all(|entry| is_held(&entry)) {
                 continue;
             }
             self.shape_covariance(&mut scatter, weight);
+            (0..len)
+                .filter(is_held)
+                .for_each(|entry| scatter[entry] = self.covariance(first)[entry]);
             if is_noise(&scatter, &means[first * width..][..width]) {
                 return Err(Error::Collapsed { state: (first / self.per_state()).into() });
             }
@@ -121,13 +125,13 @@ fn fit_mean(
     moments: &mut Moments<'_>,
     index: usize,
     priors: &Priors,
-    frozen: bool,
+    frozen: &Frozen,
 ) {
     let (width, weight, pull) = (mean.len(), *moments.weight, priors.means_weight.at(index));
     let target = |d: usize| priors.means.at(index * width + d);
-    let moves = !frozen && weight + pull >= NEGLIGIBLE;
+    let moves = |d: usize| weight + pull >= NEGLIGIBLE && !frozen.holds("means", index * width + d);
     // As offsets from the anchor, which keep digits that the rounded mean loses.
-    let offset = |d: usize| match moves {
+    let offset = |d: usize| match moves(d) {
         true if pull > 0.0 => {
             (moments.first[d] + pull * (target(d) - moments.anchor[d])) / (weight + pull)
         }
@@ -142,8 +146,8 @@ fn fit_mean(
             moments.second[entry] += pull * gap(r) * gap(c);
         }
     }
-    if moves {
-        for d in 0..width {
+    for d in 0..width {
+        if moves(d) {
             moments.first[d] =
                 (moments.first[d] + pull * (target(d) - moments.anchor[d])) / (weight + pull);
             mean[d] = moments.anchor[d] + moments.first[d];
