@@ -85,20 +85,36 @@ impl Hmm {
 
     /// The arcs along `path`, from the labelled initial states or else the most probable ones.
     pub(crate) fn arc_path<T: StateIndex>(&self, data: &Sequences<'_>, path: &[T]) -> ArcPath {
-        let (mut arcs, mut broken) = (Vec::with_capacity(path.len()), Vec::new());
-        let initial = self.best_initial_states(data, path);
-        for (sequence, (steps, best)) in data.ranges().zip(initial).enumerate() {
-            let known = data.states_left().map(|left| left[steps.start]);
-            let (mut from, mut is_broken) =
-                (known.filter(|&state| state != UNLABELLED).unwrap_or(best) as usize, false);
-            arcs.extend(path[steps].iter().map(|&to| {
-                let to = to.into() as usize;
-                let arc = self.chain().arc_index(std::mem::replace(&mut from, to), to);
-                is_broken |= arc.is_none();
-                arc.unwrap_or(0) as u32
-            }));
-            broken.extend(is_broken.then_some(sequence));
+        const TASK: usize = 1 << 16;
+        let mut initial = self.best_initial_states(data, path);
+        if let Some(left) = data.states_left() {
+            let known = initial.iter_mut().zip(data.ranges().map(|steps| left[steps.start]));
+            known.filter(|(_, known)| *known != UNLABELLED).for_each(|(best, known)| *best = known);
         }
-        ArcPath { arcs, broken }
+        let (chain, mut arcs) = (self.chain(), crate::memory::zeros::<u32>(path.len()));
+        let is_full = chain.arc_count() == chain.states().pow(2);
+        let tasks = arcs.chunks_mut(TASK).zip((0..).step_by(TASK));
+        let broken = Runtime::current().map(tasks, |(arcs, first)| {
+            let (end, states, mut broken) = (first + arcs.len(), chain.states(), Vec::new());
+            for sequence in data.locate(first).0..=data.locate(end - 1).0 {
+                let whole = data.range(sequence);
+                let steps = whole.start.max(first)..whole.end.min(end);
+                let mut from = match steps.start == whole.start {
+                    true => initial[sequence] as usize,
+                    false => path[steps.start - 1].into() as usize,
+                };
+                let mut is_broken = false;
+                for (out, &to) in arcs[steps.start - first..].iter_mut().zip(&path[steps]) {
+                    let to = to.into() as usize;
+                    let arc =
+                        if is_full { Some(from * states + to) } else { chain.arc_index(from, to) };
+                    (*out, from) = (arc.unwrap_or(0) as u32, to);
+                    is_broken |= arc.is_none();
+                }
+                broken.extend(is_broken.then_some(sequence));
+            }
+            broken
+        });
+        ArcPath { arcs, broken: broken.concat() }
     }
 }

@@ -170,11 +170,14 @@ impl Chain {
     }
 
     /// An arc's position in [`Chain::arcs`].
+    #[inline]
     pub(crate) fn arc_index(&self, from: usize, to: usize) -> Option<usize> {
         let first = self.row_starts[from];
         let targets = &self.targets[first..self.row_starts[from + 1]];
-        if targets.len() == self.states() {
-            return (to < self.states()).then_some(first + to);
+        // Full and banded rows have no gaps, and need no search.
+        let offset = to.wrapping_sub(*targets.first()? as usize);
+        if targets.get(offset).is_some_and(|&target| target as usize == to) {
+            return Some(first + offset);
         }
         Some(first + targets.binary_search(&u32::try_from(to).ok()?).ok()?)
     }

@@ -215,6 +215,15 @@ fn states_left(sample: &Sample) -> Vec<u32> {
 const GAUSSIAN: Family = Family::Gaussian { covariance: Covariance::Full };
 
 #[test]
+fn a_long_path_is_scored_across_tasks() -> Outcome {
+    let model = levels()?;
+    let data = model.sample_many(&[70_000, 61_072, 5], 3)?.observations;
+    let best = model.viterbi(&data)?;
+    assert_all_close(&model.path_log_probs(&data, &best.states)?, &best.log_probs, 1e-11, "path");
+    Ok(())
+}
+
+#[test]
 fn seeded_starts_find_the_model() -> Outcome {
     let (model, training) = (levels()?, Training::new(2, GAUSSIAN).emit_on(EmitOn::Transitions));
     let data = model.sample(600, 1)?.observations;
