@@ -207,14 +207,14 @@ def fit(
         CollapsedStateError: If a covariance shrinks to nothing in a run from `init`.
     """
     choices = None
-    if isinstance(states, Iterable) and not isinstance(states, str):
+    if states is not None and isinstance(states, Iterable) and not isinstance(states, str):
         choices, states = list(islice(states, _MOST_CHOICES)), None
         if init is not None:
             raise ValueError("states cannot be a range in a run from init; leave it out")
-    for name, switch in {"accelerate": accelerate, "polish": polish, "end": end}.items():
-        if not isinstance(switch, bool | np.bool_):
+    for name, switch in (("accelerate", accelerate), ("polish", polish), ("end", end)):
+        if type(switch) is not bool and not isinstance(switch, np.bool_):
             raise TypeError(f"{name} must be True or False, not {switch!r:.80}")
-    if isinstance(pseudocounts, Mapping) and priors is None:
+    if pseudocounts is not None and priors is None and isinstance(pseudocounts, Mapping):
         priors = _entry_by_entry(pseudocounts)
         pseudocounts = None
     if init is not None:
@@ -231,8 +231,9 @@ def fit(
         raise ValueError("from_state needs labels as well")
     if from_state is None and emit_on.lower() == "transitions":
         from_state = states_left_column(X, labels)
-    X, labels = take_column(X, labels)
-    X, from_state = take_column(X, from_state, "from_state")
+    if labels is not None:
+        X, labels = take_column(X, labels)
+        X, from_state = take_column(X, from_state, "from_state")
     weights_by_row = isinstance(weights, str)
     if weights_by_row:
         X, weights = _take_weights(X, weights)
@@ -292,6 +293,8 @@ def _take_weights(X: Any, name: object) -> tuple[Any, Any]:
 
 def _groups(argument: str, given: object) -> list[list[str]]:
     """Groups of states, where a single group need not be in a list."""
+    if type(given) is tuple and not given:
+        return []
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise TypeError(f"{argument} must be a list of states or of groups, not {given!r:.80}")
     items = list(given)

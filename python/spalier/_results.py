@@ -61,8 +61,11 @@ class Path:
         self._model, self._layout = model, layout
         self.states: Any = states if layout is FLAT else layout.arrange(states)
         self.log_prob, self.log_probs = log_prob, log_probs
-        self.initial_state: Any = _initial_state(beginnings, layout.lengths is not None)
-        self.from_states: Any = beginnings and layout.arrange(_from_states(states, beginnings))
+        self.initial_state: Any = None
+        self.from_states: Any = None
+        if beginnings is not None:
+            self.initial_state = _initial_state(beginnings, layout.lengths is not None)
+            self.from_states = layout.arrange(_from_states(states, beginnings))
 
     @property
     def names(self) -> Any:

@@ -48,6 +48,6 @@ def one_or_more(argument: str, given: object) -> list[str]:
 
 def text(argument: str, given: str | None) -> str | None:
     """An option that is a name, if it is given."""
-    if not isinstance(given, str | None):
+    if given is not None and not isinstance(given, str):
         raise TypeError(f"{argument} must be a name, not {given!r}")
     return given

@@ -25,6 +25,10 @@ impl Pass<'_> {
     /// Whether `run`, one of `together`, is better tilted than swept in wide arithmetic.
     pub(super) fn suits_tilt(&self, run: &Run<'_>, together: usize) -> bool {
         let plan = self.plan;
+        if plan.moves_by_symbol {
+            // A tilted arc times its symbol's weight could underflow unseen.
+            return false;
+        }
         let pays = if plan.is_dense() {
             plan.quads > 2 || plan.quads == 2 && together <= 2
         } else {
