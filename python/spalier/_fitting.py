@@ -93,8 +93,12 @@ class Fit:
 
     @classmethod
     def _from_fields(cls, fields: dict[str, Any]) -> Fit:
-        candidates = [cls._from_fields(candidate) for candidate in fields.pop("candidates")]
-        return cls(HMM._wrap(fields.pop("model")), candidates=candidates, **fields)
+        fields["model"] = HMM._wrap(fields["model"])
+        fields["candidates"] = list(map(cls._from_fields, fields["candidates"]))
+        # A frozen class's own constructor would take a tenth of a small fit's time.
+        fit = object.__new__(cls)
+        fit.__dict__.update(fields)
+        return fit
 
     def __repr__(self) -> str:
         ending = "converged" if self.converged else "not converged"
@@ -226,14 +230,15 @@ def fit(
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function, not {callback!r:.80}")
     request = _request(states, emission, covariance, components, symbols, init)
-    emit_on = text("emit_on", emit_on) or (init.emit_on if init else "states")
-    if from_state is not None and labels is None:
-        raise ValueError("from_state needs labels as well")
-    if from_state is None and emit_on.lower() == "transitions":
-        from_state = states_left_column(X, labels)
+    emit_on = text("emit_on", emit_on) or None
     if labels is not None:
+        kind = emit_on or (init.emit_on if init else "states")
+        if from_state is None and kind.lower() == "transitions":
+            from_state = states_left_column(X, labels)
         X, labels = take_column(X, labels)
         X, from_state = take_column(X, from_state, "from_state")
+    elif from_state is not None:
+        raise ValueError("from_state needs labels as well")
     weights_by_row = isinstance(weights, str)
     if weights_by_row:
         X, weights = _take_weights(X, weights)

@@ -214,7 +214,8 @@ class HMM(Decoders, Immutable):
     ) -> Path:
         """Return the most probable path through each sequence."""
         X, lengths, layout = prepare(X, lengths, by, columns, self._target)
-        return Path(self, layout, *self._core.path(X, lengths, threads, True))
+        states, log_prob, log_probs, beginnings = self._core.path(X, lengths, threads, True)
+        return Path(self, layout, states, log_prob, log_probs, beginnings)
 
     def posterior_path(
         self,

@@ -24,7 +24,7 @@ class Immutable:
 
 def read_only(array: _Array) -> _Array:
     """Writing to a copy of a parameter would change nothing, so it should fail."""
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 

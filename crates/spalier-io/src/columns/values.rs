@@ -143,7 +143,9 @@ impl Text {
 
     /// Whole numbers as words. It is fastest for small ones, as codes are.
     pub fn from_whole_numbers(numbers: impl IntoIterator<Item = i64>) -> Self {
-        let (mut text, mut small) = (Self::default(), vec![Self::MISSING; 1 << 12]);
+        let numbers = numbers.into_iter();
+        let tabled = numbers.size_hint().0.clamp(1 << 8, 1 << 17);
+        let (mut text, mut small) = (Self::default(), vec![Self::MISSING; tabled]);
         let mut large = HashMap::default();
         let code = |number: i64| {
             let code = match small.get_mut(number as usize) {
@@ -155,7 +157,7 @@ impl Text {
             }
             *code
         };
-        text.codes = numbers.into_iter().map(code).collect();
+        text.codes = numbers.map(code).collect();
         text
     }
 

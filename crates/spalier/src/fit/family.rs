@@ -68,7 +68,10 @@ impl Family {
                 let size = self.check_size(states, data.width())?;
                 let model = placeholder(self, data.width())?;
                 model.check_shape(data)?;
-                let sample = Sample::new(data, states, size + states * states, is_whole);
+                // Counting learns nothing from its start, however many parameters there are.
+                let is_counting = self.is_counted_on(data);
+                let parameters = if is_counting { 0 } else { size + states * states };
+                let sample = Sample::new(data, states, parameters, is_whole && !is_counting);
                 let is_bad = |((_, column), &x): ((usize, usize), &f64)| {
                     !x.is_nan() && model.emission().check(column, x).is_err()
                 };
@@ -96,6 +99,11 @@ impl Family {
     /// Checks that every observation suits the family.
     pub(super) fn check(&self, data: &Sequences<'_>) -> Result<()> {
         placeholder(self, data.width())?.check(data)
+    }
+
+    /// Whether nothing is hidden, so that one pass of counting is the whole fit.
+    pub(super) fn is_counted_on(&self, data: &Sequences<'_>) -> bool {
+        data.known_path().is_some() && self.components() == 1
     }
 
     pub(super) fn components(&self) -> usize {

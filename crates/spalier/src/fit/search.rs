@@ -66,18 +66,17 @@ impl<'a> Search<'a> {
                  use fewer states"
             )));
         }
-        let is_counting = data.known_path().is_some() && family.components() == 1;
-        let sample =
-            family.sample(states, data, outline.needs_whole_sequences() && !is_counting)?;
+        let sample = family.sample(states, data, outline.needs_whole_sequences())?;
         let density = match family {
             Family::Categorical { .. } => 1,
             _ => family.state_size(data.width()) + 20 * family.components(),
         };
         let pass_cost = sample.rows.nrows().saturating_mul(states * (states + density));
-        let starts = match (data.known_path(), family.components()) {
-            (Some(_), 1) => 1,
-            _ if needed == 1 => starts.unwrap_or(1),
-            _ => starts.unwrap_or((BUDGET / pass_cost).clamp(FEWEST_STARTS, MOST_STARTS)),
+        let starts = match starts {
+            _ if family.is_counted_on(data) => 1,
+            Some(starts) => starts,
+            None if needed == 1 => 1,
+            None => (BUDGET / pass_cost).clamp(FEWEST_STARTS, MOST_STARTS),
         };
         let pooled = Moments::of_columns(&sample.rows);
         let mut unseen = (0..data.width()).filter(|&column| pooled[column].count == 0.0);
@@ -137,7 +136,7 @@ impl<'a> Search<'a> {
         report: &mut OnProgress<'_>,
     ) -> Result<(Soundness, Run)> {
         let settings = Settings { starts: self.starts, ..settings };
-        if self.data.known_path().is_some() && self.family.components() == 1 {
+        if self.family.is_counted_on(self.data) {
             return Ok((Soundness::Sound, self.count(settings, report)?));
         } else if settings.smoothing.is_some() {
             return Err(Smoothing::needs_counts());
