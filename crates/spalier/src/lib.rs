@@ -32,6 +32,7 @@ mod fit;
 mod infer;
 mod memory;
 mod model;
+mod pool;
 mod runtime;
 mod simd;
 mod train;

@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use fearless_simd::Level;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::pool::Pool;
 use crate::{Error, Result};
 
 /// Settings for everything that is called inside [`Runtime::run`].
@@ -89,7 +89,7 @@ impl Runtime {
     ) -> Vec<R> {
         let items: Vec<T> = items.into_iter().collect();
         let helpers = self.thread_count().min(items.len()).saturating_sub(1);
-        let Some(pool) = (helpers > 0).then(|| pool(self.thread_count() - 1)).flatten() else {
+        let Some(pool) = (helpers > 0).then(|| Pool::get(self.thread_count() - 1)).flatten() else {
             return items.into_iter().map(work).collect();
         };
         let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
@@ -100,17 +100,8 @@ impl Runtime {
                 *result = Some(work(item));
             }
         };
-        self.share(&pool, helpers, &drain);
+        pool.share(helpers, &|| self.run(drain), &drain);
         results.into_iter().flatten().collect()
-    }
-
-    fn share(&self, pool: &ThreadPool, helpers: usize, work: &(dyn Fn() + Sync)) {
-        pool.in_place_scope(|scope| {
-            for _ in 0..helpers {
-                scope.spawn(|_| self.run(work));
-            }
-            work();
-        });
     }
 
     /// The number of threads that calls may use.
@@ -136,22 +127,6 @@ impl Runtime {
             _ => Ok(()),
         }
     }
-}
-
-/// A pool of `size` threads that belongs to this process, or `None` if the system gives none.
-fn pool(size: usize) -> Option<Arc<ThreadPool>> {
-    // A forked child inherits its parent's pools without their threads, so it starts its own.
-    static POOLS: Mutex<Vec<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
-    let process = std::process::id();
-    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((.., pool)) = pools.iter().find(|(p, s, _)| (*p, *s) == (process, size)) {
-        return Some(pool.clone());
-    }
-    let builder =
-        ThreadPoolBuilder::new().num_threads(size).thread_name(|i| format!("spalier-{i}"));
-    let pool = Arc::new(builder.build().ok()?);
-    pools.push((process, size, pool.clone()));
-    Some(pool)
 }
 
 /// A set of vector instructions that this machine has.
