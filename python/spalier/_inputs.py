@@ -21,12 +21,19 @@ Prepared: TypeAlias = "tuple[NDArray[Any] | _core.Data, Any, Layout]"
 #: One sequence, or many end to end: numbers, or named columns.
 _Values: TypeAlias = "NDArray[Any] | list[tuple[str, Column]]"
 _SCALARS = (str, Real, np.generic)
+#: Arrays of these types go straight to the core. Looking up `np.ndarray` shows in a small call.
+_ARRAY, _PLAIN = np.ndarray, frozenset(map(np.dtype, "dfqlihB"))
 
 
 def prepare(X: Any, lengths: Any, by: Any, columns: Any, target: _core.Target) -> Prepared:
     """Read the data arguments that all methods share."""
-    plain = type(X) is np.ndarray and by is None and columns is None
-    if plain and X.dtype.kind in "fiu" and 0 < X.ndim < 3:
+    if (
+        type(X) is _ARRAY
+        and by is None
+        and columns is None
+        and X.dtype in _PLAIN
+        and 0 < X.ndim < 3
+    ):
         return X, lengths, FLAT
     if lengths is not None and by is not None:
         raise ValueError("pass either lengths or by, not both")

@@ -131,10 +131,7 @@ class HMM(Decoders, Immutable):
     @cached_property
     def transitions(self) -> Floats:
         """The K×K transition matrix. For a large, sparse chain use `arcs`."""
-        sources, targets, probs = self.arcs
-        matrix = np.zeros((self.n_states, self.n_states))
-        matrix[sources, targets] = probs
-        return read_only(matrix)
+        return read_only(self._core.transitions())
 
     @property
     def arcs(self) -> tuple[Integers, Integers, Floats]:

@@ -33,7 +33,6 @@ class Path:
     Attributes:
         states: The states' indices, lined up with the input: a list of arrays for a list.
         log_prob: ln p(path, data), over all sequences.
-        log_probs: The same for each sequence.
         initial_state: If the model emits on transitions, the state before the first step: an
             index, or an array of them for many sequences. Otherwise None.
         from_states: Likewise the state that each step leaves, shaped like `states`.
@@ -41,11 +40,11 @@ class Path:
 
     __slots__ = (
         "_layout",
+        "_log_probs",
         "_model",
         "from_states",
         "initial_state",
         "log_prob",
-        "log_probs",
         "states",
     )
 
@@ -55,17 +54,22 @@ class Path:
         layout: Layout,
         states: Integers,
         log_prob: float,
-        log_probs: Floats,
+        log_probs: Floats | None,
         beginnings: Beginnings | None = None,
     ) -> None:
         self._model, self._layout = model, layout
         self.states: Any = states if layout is FLAT else layout.arrange(states)
-        self.log_prob, self.log_probs = log_prob, log_probs
+        self.log_prob, self._log_probs = log_prob, log_probs
         self.initial_state: Any = None
         self.from_states: Any = None
         if beginnings is not None:
             self.initial_state = _initial_state(beginnings, layout.lengths is not None)
             self.from_states = layout.arrange(_from_states(states, beginnings))
+
+    @property
+    def log_probs(self) -> Floats:
+        """Like `log_prob`, for each sequence."""
+        return np.array([self.log_prob]) if self._log_probs is None else self._log_probs
 
     @property
     def names(self) -> Any:

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use numpy::PyArray1;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 use spalier::ndarray::{Ix1, IxDyn};
@@ -258,17 +259,17 @@ fn fields<'py>(py: Python<'py>, fit: Fit, input: &Input<'_>) -> PyResult<Bound<'
     let candidates = fit.candidates.into_iter().map(|candidate| fields(py, candidate, input));
     let skipped = fit.skipped.iter().map(|(states, reason)| (states, reason.to_string()));
     let fields = PyDict::new(py);
-    fields.set_item("model", finished(py, fit.model, input)?)?;
-    fields.set_item("log_likelihood", fit.log_likelihood)?;
-    fields.set_item("aic", fit.aic)?;
-    fields.set_item("bic", fit.bic)?;
-    fields.set_item("converged", fit.converged)?;
-    fields.set_item("iterations", fit.iterations)?;
-    fields.set_item("history", PyArray1::from_slice(py, &fit.history))?;
-    fields.set_item("parameters", fit.parameters)?;
-    fields.set_item("observations", fit.observations)?;
-    fields.set_item("passes", fit.passes)?;
-    fields.set_item("candidates", candidates.collect::<PyResult<Vec<_>>>()?)?;
-    fields.set_item("skipped", skipped.into_py_dict(py)?)?;
+    fields.set_item(intern!(py, "model"), finished(py, fit.model, input)?)?;
+    fields.set_item(intern!(py, "log_likelihood"), fit.log_likelihood)?;
+    fields.set_item(intern!(py, "aic"), fit.aic)?;
+    fields.set_item(intern!(py, "bic"), fit.bic)?;
+    fields.set_item(intern!(py, "converged"), fit.converged)?;
+    fields.set_item(intern!(py, "iterations"), fit.iterations)?;
+    fields.set_item(intern!(py, "history"), PyArray1::from_slice(py, &fit.history))?;
+    fields.set_item(intern!(py, "parameters"), fit.parameters)?;
+    fields.set_item(intern!(py, "observations"), fit.observations)?;
+    fields.set_item(intern!(py, "passes"), fit.passes)?;
+    fields.set_item(intern!(py, "candidates"), candidates.collect::<PyResult<Vec<_>>>()?)?;
+    fields.set_item(intern!(py, "skipped"), skipped.into_py_dict(py)?)?;
     Ok(fields)
 }

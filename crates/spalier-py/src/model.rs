@@ -207,6 +207,14 @@ impl Model {
         self.hmm.chain().end().map(|end| PyArray1::from_slice(py, end))
     }
 
+    fn transitions<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (matrix, ()) = arrays::filled(py, [self.hmm.states(); 2], |out| {
+            self.hmm.chain().transitions_into(out);
+            Ok(())
+        })?;
+        Ok(matrix)
+    }
+
     fn arcs<'py>(&self, py: Python<'py>) -> (Whole<'py>, Whole<'py>, Floats<'py>) {
         let arcs = self.hmm.chain().arcs().map(|(from, to, p)| (from as i64, to as i64, p));
         let (from, to, probs): (Vec<_>, Vec<_>, Vec<_>) = arcs.collect();
@@ -272,14 +280,14 @@ impl Model {
     }
 
     /// The Viterbi path if `best`, or else the likeliest states, with the total log-probability and
-    /// that of each sequence, and any initial states.
+    /// that of each sequence if there are several, and any initial states.
     fn path<'py>(
         &self,
         x: &Any<'py>,
         lengths: Option<&Any<'py>>,
         threads: Option<&Any<'py>>,
         best: bool,
-    ) -> PyResult<(Whole<'py>, f64, Floats<'py>, Option<Beginnings>)> {
+    ) -> PyResult<(Whole<'py>, f64, Option<Floats<'py>>, Option<Beginnings>)> {
         self.ask((x, lengths, threads), |question| {
             let (states, logs) = arrays::filled(x.py(), question.data.steps(), |out| {
                 question.answer(|model, data| match best {
@@ -298,7 +306,8 @@ impl Model {
                 false => None,
             };
             let beginnings = beginnings(question.data, initial);
-            Ok((states, logs.iter().sum(), PyArray1::from_slice(x.py(), &logs), beginnings))
+            let each = (logs.len() > 1).then(|| PyArray1::from_slice(x.py(), &logs));
+            Ok((states, logs.iter().sum(), each, beginnings))
         })
     }
 

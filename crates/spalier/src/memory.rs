@@ -1,16 +1,25 @@
 //! Hints about memory. They change no result, and are the only unsafe code of the crate.
 
-/// `len` zeros. Writing to fresh memory costs a fault per page, which with 4 kB pages takes longer
-/// than computing posteriors to put there, so large buffers ask for large pages.
+/// `len` zeros, on large pages if they fill any.
 pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
-    let buffer = vec![T::default(); len];
+    on_large_pages(vec![T::default(); len])
+}
+
+/// Like [`zeros`], for entries that are still to be pushed.
+pub(crate) fn room<T>(len: usize) -> Vec<T> {
+    on_large_pages(Vec::with_capacity(len))
+}
+
+/// Writing to fresh memory costs a fault per page, which with 4 kB pages takes longer than
+/// computing posteriors to put there.
+fn on_large_pages<T>(buffer: Vec<T>) -> Vec<T> {
     #[cfg(target_os = "linux")]
     {
         const LARGE_PAGE: usize = 2 << 20;
         let start = buffer.as_ptr().cast::<u8>();
         let skipped = start.align_offset(LARGE_PAGE);
         let bytes =
-            size_of_val(buffer.as_slice()).saturating_sub(skipped) / LARGE_PAGE * LARGE_PAGE;
+            (buffer.capacity() * size_of::<T>()).saturating_sub(skipped) / LARGE_PAGE * LARGE_PAGE;
         if bytes > 0 {
             // SAFETY: the range lies inside `buffer`, and this advice does not change its contents.
             #[allow(unsafe_code)]

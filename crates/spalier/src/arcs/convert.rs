@@ -58,6 +58,9 @@ impl Hmm {
 
     /// Drops the arcs that training took to 0, with their distributions, if the family allows it.
     pub(crate) fn without_unused_arcs(&self) -> Result<Self> {
+        if !self.emits_on_transitions() {
+            return Ok(self.clone());
+        }
         let old = self.chain();
         let used = old.arcs().enumerate().filter(|(_, (_, _, p))| *p > 0.0);
         let used: Vec<usize> = used.map(|(arc, _)| arc).collect();

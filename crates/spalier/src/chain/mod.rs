@@ -6,10 +6,12 @@ mod over_arcs;
 mod stationary;
 mod steps;
 
+use std::sync::Arc;
+
 use ndarray::Array2;
 pub use stationary::ClosedClass;
 
-use crate::{Error, Result, check};
+use crate::{Error, Result, check, memory};
 
 /// A Markov chain. Only its non-zero transitions, the *arcs*, are stored, so a sparse chain costs
 /// time and memory in proportion to them.
@@ -27,8 +29,9 @@ pub struct Chain {
     start: Vec<f64>,
     end: Option<Vec<f64>>,
     /// The arcs that leave state `i` are `row_starts[i]..row_starts[i + 1]`, sorted by target.
-    row_starts: Vec<usize>,
-    targets: Vec<u32>,
+    /// Training shares both lists from one chain to the next.
+    row_starts: Arc<[usize]>,
+    targets: Arc<[u32]>,
     probs: Vec<f64>,
 }
 
@@ -109,7 +112,7 @@ impl Chain {
         let row_starts = (0..=states)
             .map(|state| sources.partition_point(|&from| (from as usize) < state))
             .collect();
-        let chain = Self { start, end, row_starts, targets, probs };
+        let chain = Self { start, end, row_starts, targets: targets.into(), probs };
 
         let name = if chain.end.is_some() { "transitions and end" } else { "transitions" };
         for state in 0..states {
@@ -157,11 +160,52 @@ impl Chain {
 
     /// All transitions as a K×K matrix, with one row per state that is left.
     pub fn transitions(&self) -> Array2<f64> {
-        let mut matrix = Array2::zeros((self.states(), self.states()));
-        for (from, to, p) in self.arcs() {
-            matrix[[from, to]] = p;
+        let (states, mut matrix) = (self.states(), memory::zeros(self.states().pow(2)));
+        self.transitions_into(&mut matrix);
+        Array2::from_shape_vec((states, states), matrix).expect("the length is the shape's")
+    }
+
+    /// Writes the [`Chain::transitions`] into the caller's buffer, row after row.
+    ///
+    /// # Panics
+    /// Unless `matrix` has K×K entries.
+    pub fn transitions_into(&self, matrix: &mut [f64]) {
+        assert_eq!(matrix.len(), self.states().pow(2), "the matrix must have K×K entries");
+        if self.is_full() {
+            return matrix.copy_from_slice(&self.probs);
         }
-        matrix
+        matrix.fill(0.0);
+        self.arcs().for_each(|(from, to, p)| matrix[from * self.states() + to] = p);
+    }
+
+    /// The probabilities of [`Chain::arcs`].
+    pub(crate) fn probs(&self) -> &[f64] {
+        &self.probs
+    }
+
+    /// Whether every state has an arc to every state, so that [`Chain::probs`] is the matrix.
+    pub(crate) fn is_full(&self) -> bool {
+        self.arc_count() == self.states().saturating_pow(2)
+    }
+
+    /// The chain that has other distributions on these arcs, less the arcs that they give 0.
+    pub(crate) fn with_distributions(
+        &self,
+        start: Vec<f64>,
+        probs: Vec<f64>,
+        end: Option<Vec<f64>>,
+    ) -> Result<Self> {
+        let chain = Self {
+            start,
+            end,
+            probs,
+            row_starts: self.row_starts.clone(),
+            targets: self.targets.clone(),
+        };
+        if chain.probs.contains(&0.0) {
+            return Self::from_arcs(chain.start.clone(), chain.arcs(), chain.end.clone());
+        }
+        Ok(chain)
     }
 
     /// The position in [`Chain::arcs`] at which the arcs that leave a state begin.

@@ -17,7 +17,7 @@ impl Chain {
             }
             row_starts.push(probs.len());
         }
-        Self { start, end, row_starts, targets, probs }
+        Self { start, end, row_starts: row_starts.into(), targets: targets.into(), probs }
     }
 
     /// This chain, listed on the arcs of `other`, which include its own. Those that it lacks stay

@@ -145,7 +145,9 @@ fn worthwhile_tasks(pass: &Pass<'_>, keep: Keep, has_seams: bool) -> usize {
         0
     };
     let most = MOST_COUNTS.checked_div(counts).filter(|_| has_seams).unwrap_or(0).max(MOST_TASKS);
-    1 << (cycles / (TASK_CYCLES + 64 * counts)).clamp(1, most).ilog2()
+    // A second task saves half of the time, so it may spend more on them than further ones.
+    let least = if cycles >= 2 * TASK_CYCLES + 32 * counts { 2 } else { 1 };
+    1 << (cycles / (TASK_CYCLES + 64 * counts)).clamp(least, most).ilog2()
 }
 
 /// About `blocks` equal blocks, which keep sequences of up to `whole` steps in one piece.

@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 use super::arcs::Ends;
 use super::arithmetic::{Arithmetic, TRUSTED};
 use super::by_symbol::Alphabet;
-use super::moves::Moves;
+use super::moves::{Dense, Moves};
 use super::weights::Table;
-use crate::simd::{Quad, two_to};
-use crate::{Categorical, Chain, Emission};
+use crate::simd::{Quad, reduce, two_to};
+use crate::{Categorical, Chain, Emission, Runtime};
 
 pub(crate) struct Plan {
     pub chain: Chain,
@@ -111,6 +111,17 @@ impl Plan {
         slot.get_or_init(|| Box::new(Course::new(self, reversed, arithmetic)))
     }
 
+    /// Builds the scaled courses of both directions side by side, if that is worth a thread.
+    pub fn prepare_both_ways(&self) {
+        const MANY_ARCS: usize = 1 << 16;
+        let is_new = self.courses[1][Arithmetic::Scaled as usize].get().is_none();
+        if is_new && self.chain.arc_count() >= MANY_ARCS {
+            Runtime::current().map([false, true], |reversed| {
+                self.course(reversed, Arithmetic::Scaled);
+            });
+        }
+    }
+
     /// The arcs as `(from, to, probability)`, in the direction of the walk.
     pub(super) fn arcs(&self, reversed: bool) -> impl Iterator<Item = (usize, usize, f64)> + '_ {
         self.chain
@@ -131,6 +142,9 @@ impl Plan {
 
 impl Course {
     fn new(plan: &Plan, reversed: bool, arithmetic: Arithmetic) -> Self {
+        if let Some(course) = Self::full(plan, reversed, arithmetic) {
+            return course;
+        }
         let live = plan.live_states(reversed);
         let course = Self::with_arcs(plan, reversed, arithmetic, || plan.arcs(reversed), &live);
         match Alphabet::of(plan) {
@@ -148,6 +162,22 @@ impl Course {
         }
     }
 
+    /// The course of a chain that has every arc, built without a walk over them.
+    fn full(plan: &Plan, reversed: bool, arithmetic: Arithmetic) -> Option<Self> {
+        let (states, matrix) = (plan.states(), plan.chain.probs());
+        if !plan.chain.is_full() || plan.arcs.is_some() {
+            return None;
+        }
+        let moves = match (states, arithmetic) {
+            (5.., Arithmetic::Scaled) => Moves::Dense(Dense::full(states, matrix, reversed)),
+            _ => plan.moves(plan.arcs(reversed), arithmetic),
+        };
+        let smallest_move = reduce(matrix, 1.0, |a, b| if b < a { b } else { a });
+        let mut floors = vec![[0.0; 4]; plan.quads];
+        floors.as_flattened_mut()[..states].fill(TRUSTED);
+        Some(Self::with_moves(plan, reversed, arithmetic, moves, floors, smallest_move))
+    }
+
     /// The plan's chain with other probabilities on its arcs, where only `live` states have weight.
     pub fn with_arcs<I: Iterator<Item = (usize, usize, f64)>>(
         plan: &Plan,
@@ -156,15 +186,14 @@ impl Course {
         arcs: impl Fn() -> I,
         live: &[bool],
     ) -> Self {
-        let (chain, quads, alphabet) = (&plan.chain, plan.quads, Alphabet::of(plan));
-        let (mut floors, mut smallest_move) = (vec![[0.0; 4]; quads], 1.0);
+        let (mut floors, mut smallest_move) = (vec![[0.0; 4]; plan.quads], 1.0);
         let mut watch = |(from, to, p): (usize, usize, f64)| {
             if live[from] && p > 0.0 {
                 floors.as_flattened_mut()[to] = TRUSTED;
                 smallest_move = if p < smallest_move { p } else { smallest_move };
             }
         };
-        let moves = match alphabet {
+        let moves = match Alphabet::of(plan) {
             None => {
                 arcs().for_each(watch);
                 plan.moves(arcs(), arithmetic)
@@ -178,7 +207,18 @@ impl Course {
                 Moves::BySymbol((0..all.len()).map(of).collect())
             }
         };
+        Self::with_moves(plan, reversed, arithmetic, moves, floors, smallest_move)
+    }
 
+    fn with_moves(
+        plan: &Plan,
+        reversed: bool,
+        arithmetic: Arithmetic,
+        moves: Moves,
+        mut floors: Vec<Quad>,
+        smallest_move: f64,
+    ) -> Self {
+        let (chain, quads, alphabet) = (&plan.chain, plan.quads, Alphabet::of(plan));
         let start = |state: usize| chain.start()[state];
         let end = |state: usize| chain.end().map_or(1.0, |end| end[state]);
         let opening =
@@ -186,10 +226,10 @@ impl Course {
         let closing =
             (0..chain.states()).map(|state| if reversed { start(state) } else { end(state) });
 
-        let is_full = alphabet.is_none() && chain.arc_count() == chain.states().pow(2);
-        if is_full && smallest_move > two_to(-200) {
+        if alphabet.is_none() && chain.is_full() && smallest_move > two_to(-200) {
             // No prior is less than `smallest_move` times another, so one speaks for all.
-            floors = vec![[TRUSTED / smallest_move, 0.0, 0.0, 0.0]];
+            floors.truncate(1);
+            floors[0] = [TRUSTED / smallest_move, 0.0, 0.0, 0.0];
         }
         Self {
             moves,

@@ -3,14 +3,14 @@
 use super::advance::add;
 use super::arithmetic::Arithmetic;
 use super::by_symbol::Alphabet;
-use super::moves::{Few, Moves};
+use super::moves::{Dense, Few, Moves};
 use super::plan::Plan;
 use super::scratch::Scratch;
 use super::sweep::{Chunk, Sweep, Way};
 use super::weights::{LOOK_AHEAD, row_of};
 use crate::data::{Code, Values, with_codes};
 use crate::emission::Rows;
-use crate::memory::prefetch;
+use crate::memory::{prefetch, zeros};
 use crate::simd::*;
 use crate::{Columns, Statistics};
 
@@ -55,9 +55,31 @@ impl Tally {
         counts
     }
 
+    /// With the counts of another task added.
+    pub fn merged(mut self, other: Self, plan: &Plan) -> Self {
+        let add = |ours: &mut [f64], theirs: &[f64]| {
+            ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours += theirs);
+        };
+        add(&mut self.starts, &other.starts);
+        add(&mut self.ends, &other.ends);
+        for (ours, theirs) in self.moves.iter_mut().zip(other.moves) {
+            match ours.is_empty() {
+                true => *ours = theirs,
+                false => add(ours.as_flattened_mut(), theirs.as_flattened()),
+            }
+        }
+        plan.emission.merge(&mut self.emission, &other.emission);
+        self
+    }
+
     pub fn into_statistics(self, plan: &Plan) -> Statistics {
-        let Self { starts, ends, emission, moves, .. } = self;
-        let arcs = vec![0.0; plan.chain.arc_count()];
+        let (Self { states, starts, ends, emission, mut moves }, chain) = (self, &plan.chain);
+        let scaled = &mut moves[Arithmetic::Scaled as usize];
+        let arcs = if chain.is_full() && Alphabet::of(plan).is_none() && !scaled.is_empty() {
+            Dense::full_counts(states, chain.probs(), std::mem::take(scaled))
+        } else {
+            zeros(chain.arc_count())
+        };
         let mut statistics = Statistics { log_likelihood: 0.0, starts, arcs, ends, emission };
         let used = moves.iter().zip([Arithmetic::Scaled, Arithmetic::Wide]);
         let used = used.filter(|(counts, _)| !counts.is_empty());
@@ -66,7 +88,7 @@ impl Tally {
         match Alphabet::of(plan) {
             Some(alphabet) => alphabet.complete(&mut statistics, &used.collect::<Vec<_>>()),
             None => used.for_each(|(moves, counts)| {
-                moves.add_counts(plan.states(), plan.chain.arcs(), counts, &mut statistics.arcs)
+                moves.add_counts(states, chain.arcs(), counts, &mut statistics.arcs)
             }),
         }
         statistics

@@ -89,6 +89,14 @@ pub(crate) fn row_max<S: Simd>(simd: S, row: &[Quad]) -> f64 {
     top.reduce_max()
 }
 
+/// Joins `values` in eight interleaved strands, so that no step waits for the one before.
+#[inline]
+pub(crate) fn reduce(values: &[f64], neutral: f64, join: impl Fn(f64, f64) -> f64) -> f64 {
+    let (eights, rest) = values.as_chunks::<8>();
+    let strands = eights.iter().copied().reduce(|a, b| std::array::from_fn(|i| join(a[i], b[i])));
+    strands.iter().flatten().chain(rest).copied().fold(neutral, join)
+}
+
 /// A buffer that starts on a cache line, so that no vector straddles two.
 #[derive(Debug, Default)]
 pub(crate) struct Quads {
@@ -116,6 +124,11 @@ impl Quads {
             self.offset = self.storage.as_ptr().align_offset(8 * LINE).min(LINE);
         }
         self.len = len;
+    }
+
+    /// The memory, and where in it the first quad lies.
+    pub fn into_storage(self) -> (Vec<f64>, usize) {
+        (self.storage, self.offset)
     }
 
     pub fn bytes(&self) -> usize {

@@ -88,6 +88,15 @@ impl Frozen {
         self.contains(name) || self.entries.contains(&(name, entry))
     }
 
+    /// The frozen parts among a block's `entries`, counted from the first of them.
+    pub(crate) fn parts_among(
+        &self,
+        name: &'static str,
+        Range { start, end }: Range<usize>,
+    ) -> impl Iterator<Item = usize> {
+        self.entries.range((name, start)..(name, end)).map(move |(_, entry)| entry - start)
+    }
+
     /// Finds the named parts in `model`. What is frozen in one tied state is frozen in all.
     pub(crate) fn looked_up(&self, model: &Hmm, ties: &Ties) -> Result<Cow<'_, Self>> {
         if self.parts.is_empty() {

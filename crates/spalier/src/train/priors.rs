@@ -2,7 +2,8 @@
 
 use ndarray::Array2;
 
-use crate::{Error, Frozen, Result, check};
+use crate::simd::reduce;
+use crate::{Error, Frozen, Result, check, memory};
 
 /// One number for every entry of a parameter, or one each in row-major order.
 #[derive(Debug, Clone, PartialEq)]
@@ -111,29 +112,22 @@ impl Priors {
     }
 }
 
-/// Replaces a distribution by the normalised `count` of each entry. Zeros stay zero, and without
-/// any counts nothing changes. Entries that are not held share what the others leave.
-pub(crate) fn reestimate(
-    probs: &mut [f64],
-    is_held: impl Fn(usize) -> bool,
-    count: impl Fn(usize) -> f64,
-) {
-    let allowed = |entry: usize, p: f64| if p > 0.0 { count(entry).max(0.0) } else { 0.0 };
-    let (mut total, mut free, mut holds_any) = (0.0, 0.0, false);
-    for (entry, &p) in probs.iter().enumerate() {
-        if is_held(entry) {
-            holds_any = true;
-        } else {
-            (total, free) = (total + allowed(entry, p), free + p);
-        }
+/// Turns `counts` into the distribution that follows `old`. Zeros stay zero, and without any counts
+/// nothing changes. The `held` entries, in order, stay too, and the others share what they leave.
+pub(crate) fn reestimate(counts: &mut [f64], old: &[f64], held: &[usize]) {
+    for (count, &p) in counts.iter_mut().zip(old) {
+        *count = if p > 0.0 && *count > 0.0 { *count } else { 0.0 };
+    }
+    held.iter().for_each(|&entry| counts[entry] = 0.0);
+    let total = reduce(counts, 0.0, |sum, count| sum + count);
+    if !(total > 0.0 && total.is_finite()) {
+        return counts.copy_from_slice(old);
     }
     // Not 1 minus the held entries, which cancels if they leave little.
-    let room = if holds_any { f64::min(free, 1.0) } else { 1.0 };
-    if total > 0.0 && total.is_finite() {
-        for (entry, p) in probs.iter_mut().enumerate().filter(|&(entry, _)| !is_held(entry)) {
-            *p = allowed(entry, *p) / total * room;
-        }
-    }
+    let free = old.iter().enumerate().filter(|(entry, _)| held.binary_search(entry).is_err());
+    let room = if held.is_empty() { 1.0 } else { free.map(|(_, p)| p).sum::<f64>().min(1.0) };
+    counts.iter_mut().for_each(|count| *count = *count / total * room);
+    held.iter().for_each(|&entry| counts[entry] = old[entry]);
 }
 
 /// [`reestimate`] for each row, from `count(row, column)` and pseudocounts.
@@ -145,11 +139,15 @@ pub(crate) fn reestimate_rows(
     count: impl Fn(usize, usize) -> f64,
 ) -> Result<Array2<f64>> {
     prior.check_counts(name, old.len())?;
-    let mut probs = check::entries(old).to_vec();
-    for (row, probs) in probs.chunks_exact_mut(old.ncols()).enumerate() {
-        let first = row * old.ncols();
-        let is_held = |column| frozen.holds(name, first + column);
-        reestimate(probs, is_held, |column| count(row, column) + prior.at(first + column));
+    if frozen.contains(name) {
+        return Ok(old.clone());
+    }
+    let mut probs = memory::room(old.len());
+    for (row, old) in check::rows_of(old).enumerate() {
+        let first = probs.len();
+        probs.extend((0..old.len()).map(|column| count(row, column) + prior.at(first + column)));
+        let held: Vec<_> = frozen.parts_among(name, first..probs.len()).collect();
+        reestimate(&mut probs[first..], old, &held);
     }
     Ok(Array2::from_shape_vec(old.dim(), probs).expect("the shape is the old one"))
 }

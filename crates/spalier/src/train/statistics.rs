@@ -61,18 +61,16 @@ impl Hmm {
     /// If the data does not fit the model, or a sequence is impossible.
     pub fn expected_statistics(&self, data: &Sequences<'_>) -> Result<Statistics> {
         let pass = Pass::summing(self, data)?;
+        pass.plan.prepare_both_ways();
         let (logs, parts) = pass.solve(Sink::Counts(None))?;
-        let gathered = parts.into_iter().filter_map(|part| match part {
-            Sink::Counts(tally) => Some(tally?.into_statistics(pass.plan)),
+        let tallies = parts.into_iter().filter_map(|part| match part {
+            Sink::Counts(tally) => tally,
             _ => None,
         });
-        let merged = gathered.reduce(|mut all, part| {
-            all.merge(&part, self);
-            all
-        });
+        let tally = tallies.reduce(|all, part| all.merged(part, pass.plan));
         let all = Statistics {
             log_likelihood: logs.iter().sum(),
-            ..merged.expect("data is never empty")
+            ..tally.expect("data is never empty").into_statistics(pass.plan)
         };
         Ok(if pass.arcs.is_some() { self.statistics_from_arcs(all) } else { all })
     }

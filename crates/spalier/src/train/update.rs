@@ -1,7 +1,9 @@
 //! The parameters that best explain given statistics.
 
+use std::borrow::Cow;
+
 use super::{Frozen, Priors, Pseudo, Statistics, Ties, dirichlet_log_density, reestimate};
-use crate::{Chain, Error, Hmm, Result};
+use crate::{Chain, Error, Hmm, Result, memory};
 
 impl Hmm {
     /// The model that maximises the expected log-likelihood plus [`Hmm::log_prior`], given
@@ -69,34 +71,40 @@ fn updated_chain(
     priors.transitions.check_counts("transitions", states.saturating_mul(states))?;
 
     let mut start = old.start().to_vec();
-    let is_held = |state| frozen.holds("start", state);
-    reestimate(&mut start, is_held, |state| counts.starts[state] + priors.start.at(state));
-    let mut arcs: Vec<_> = old.arcs().collect();
+    if !frozen.contains("start") {
+        for (state, (count, seen)) in start.iter_mut().zip(&counts.starts).enumerate() {
+            *count = seen + priors.start.at(state);
+        }
+        let held: Vec<_> = frozen.parts_among("start", 0..states).collect();
+        reestimate(&mut start, old.start(), &held);
+    }
     let mut end = old.end().map(<[f64]>::to_vec);
-    if !frozen.contains("transitions") {
-        let (mut first, mut row) = (0, Vec::new());
-        for from in 0..states {
-            let leaving = &mut arcs[first..][..old.arcs_from(from).len()];
-            row.clear();
-            row.extend(leaving.iter().map(|&(_, _, p)| p).chain(old.end().map(|end| end[from])));
-            let is_held = |entry: usize| match leaving.get(entry) {
-                Some((_, to, _)) => frozen.holds("transitions", from * states + to),
-                None => frozen.holds("end", from),
-            };
-            reestimate(&mut row, is_held, |entry| match leaving.get(entry) {
-                Some((_, to, _)) => {
-                    counts.arcs[first + entry] + priors.transitions.at(from * states + to)
-                }
-                None => counts.ends[from] + stop_count(&priors.transitions),
-            });
-            for (arc, &p) in leaving.iter_mut().zip(&row) {
-                arc.2 = p;
+    if frozen.contains("transitions") {
+        return old.with_distributions(start, old.probs().to_vec(), end);
+    }
+    // While a row is worked on, its probability of stopping follows its arcs.
+    let mut probs = memory::room(old.arc_count() + 1);
+    for from in 0..states {
+        let (arcs, row) = (old.first_arc(from)..old.first_arc(from + 1), from * states);
+        let (first, mut before) = (arcs.start, Cow::Borrowed(&old.probs()[arcs.clone()]));
+        probs.extend_from_slice(&counts.arcs[arcs]);
+        if !priors.transitions.is_zero() {
+            for (count, (to, _)) in probs[first..].iter_mut().zip(old.arcs_from(from)) {
+                *count += priors.transitions.at(row + to);
             }
-            if let Some(end) = &mut end {
-                end[from] = row[leaving.len()];
-            }
-            first += leaving.len();
+        }
+        let held = frozen.parts_among("transitions", row..row + states);
+        let mut held: Vec<_> =
+            held.filter_map(|to| Some(old.arc_index(from, to)? - first)).collect();
+        if let Some(end) = &end {
+            held.extend(frozen.holds("end", from).then_some(before.len()));
+            before.to_mut().push(end[from]);
+            probs.push(counts.ends[from] + stop_count(&priors.transitions));
+        }
+        reestimate(&mut probs[first..], &before, &held);
+        if let Some(end) = &mut end {
+            end[from] = probs.pop().expect("it was pushed above");
         }
     }
-    Chain::from_arcs(start, arcs, end)
+    old.with_distributions(start, probs, end)
 }

@@ -38,6 +38,32 @@ impl Dense {
         Self { states, quads, strips, into }
     }
 
+    /// Like [`Dense::new`] for scaled sums, from a whole matrix or its transpose. Training builds
+    /// both for every update, which on little data takes longer than the sweeps.
+    pub fn full(states: usize, matrix: &[f64], transposed: bool) -> Self {
+        /// Sources that are dealt to the strips together, so that reads and writes both run on.
+        const TOGETHER: usize = 32;
+        let (quads, weight) = (states.div_ceil(4), |p: &f64| Arithmetic::Scaled.encode(*p).0);
+        let mut strips = Quads::filled(4 * quads * quads, 0.0);
+        let together = if transposed { states } else { TOGETHER };
+        for first in (0..states).step_by(together) {
+            for (index, strip) in strips.chunks_mut(8 * quads).enumerate() {
+                let (width, targets) = (strip.len() / quads, 8 * index..states.min(8 * index + 8));
+                let lines = strip.as_flattened_mut().chunks_exact_mut(width).skip(first);
+                for (from, line) in (first..states.min(first + together)).zip(lines) {
+                    if transposed {
+                        let column = targets.clone().map(|to| &matrix[to * states + from]);
+                        line.iter_mut().zip(column).for_each(|(entry, p)| *entry = weight(p));
+                    } else {
+                        let row = &matrix[from * states..][targets.clone()];
+                        line.iter_mut().zip(row).for_each(|(entry, p)| *entry = weight(p));
+                    }
+                }
+            }
+        }
+        Self { states, quads, strips, into: Quads::default() }
+    }
+
     /// The `N` that suits.
     pub fn size(&self) -> usize {
         if self.is_small() { self.states.next_multiple_of(2) } else { 0 }
@@ -114,6 +140,18 @@ impl Dense {
         let (row_len, counts) = (states.next_multiple_of(4), counts.as_flattened());
         arcs.enumerate()
             .for_each(|(arc, (from, to, p))| sums[arc] += p * counts[from * row_len + to]);
+    }
+
+    /// Like [`Dense::add_counts`], where the arcs are a whole matrix. The sums take the counts' place.
+    pub fn full_counts(states: usize, matrix: &[f64], counts: Quads) -> Vec<f64> {
+        let (mut sums, first) = counts.into_storage();
+        for (from, probs) in matrix.chunks_exact(states).enumerate() {
+            let row = first + from * states.next_multiple_of(4);
+            sums.copy_within(row..row + states, from * states);
+            sums[from * states..].iter_mut().zip(probs).for_each(|(sum, p)| *sum *= p);
+        }
+        sums.truncate(matrix.len());
+        sums
     }
 }
 
