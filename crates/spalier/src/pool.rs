@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// A caller waits awake for this long, because falling asleep and waking costs about as much.
-const PATIENCE: Duration = Duration::from_micros(200);
+const PATIENCE: Duration = Duration::from_micros(100);
 
 pub(crate) struct Pool {
     threads: ThreadPool,
     process: u32,
-    #[cfg(target_os = "linux")]
+    /// How many calls are under way.
+    calls: AtomicUsize,
     placement: placement::Placement,
 }
 
@@ -33,67 +34,107 @@ impl Pool {
             ThreadPoolBuilder::new().num_threads(size).thread_name(|i| format!("spalier-{i}"));
         let threads = builder.build().ok()?;
         pools.push(Arc::new(Self {
-            #[cfg(target_os = "linux")]
             placement: placement::Placement::new(&threads),
             threads,
             process,
+            calls: AtomicUsize::new(0),
         }));
         pools.last().cloned()
     }
 
     /// Calls `help` on `helpers` of the threads and `work` on this one, and waits for them all.
     pub fn share(&self, helpers: usize, help: &(dyn Fn() + Sync), work: &dyn Fn()) {
-        #[cfg(target_os = "linux")]
-        if self.threads.current_thread_index().is_none() {
-            self.placement.avoid_this_core();
-        }
-        let busy = AtomicUsize::new(helpers);
+        let place = |cores| {
+            if self.threads.current_thread_index().is_none() {
+                self.placement.set(cores);
+            }
+        };
+        let (late, busy) = (AtomicUsize::new(helpers), AtomicUsize::new(helpers));
+        self.calls.fetch_add(1, Relaxed);
+        place(Cores::Others);
         self.threads.in_place_scope(|scope| {
             for _ in 0..helpers {
                 scope.spawn(|_| {
+                    late.fetch_sub(1, Relaxed);
                     help();
                     busy.fetch_sub(1, Relaxed);
                 });
             }
             work();
             let done = Instant::now();
-            while busy.load(Relaxed) > 0 && done.elapsed() < PATIENCE {
+            while busy.load(Relaxed) > 0 {
+                if done.elapsed() > PATIENCE {
+                    // A helper may be queueing behind another program, and this core is now free.
+                    let is_idle =
+                        late.load(Relaxed) == busy.load(Relaxed) && self.calls.load(Relaxed) == 1;
+                    return place(if is_idle { Cores::This } else { Cores::All });
+                }
                 std::thread::yield_now();
             }
         });
+        self.calls.fetch_sub(1, Relaxed);
     }
 }
 
-/// In a virtual machine, Linux takes idle cores for busy ones and wakes a thread on the core of the
-/// one that woke it. Calls of up to 10 ms then gain nothing from threads, unless that core is barred.
+/// Where helpers may run, among the cores of their caller.
+#[derive(Clone, Copy, PartialEq)]
+enum Cores {
+    /// In a virtual machine, Linux takes idle cores for busy ones and wakes a helper on its caller's
+    /// core. Unless that is barred, calls of up to 10 ms gain nothing from threads.
+    Others,
+    This,
+    All,
+}
+
 #[cfg(target_os = "linux")]
 mod placement {
-    use rustix::thread::{Pid, gettid, sched_getaffinity, sched_getcpu, sched_setaffinity};
+    use rustix::thread::{CpuSet, Pid, gettid, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
-    use super::{AtomicUsize, Relaxed, ThreadPool};
+    use super::{Cores, Mutex, ThreadPool};
 
     pub struct Placement {
         threads: Vec<Pid>,
-        barred: AtomicUsize,
+        /// What was last asked for, and from which core.
+        current: Mutex<(Cores, usize)>,
     }
 
     impl Placement {
         pub fn new(threads: &ThreadPool) -> Self {
-            Self { threads: threads.broadcast(|_| gettid()), barred: AtomicUsize::new(usize::MAX) }
+            Self { threads: threads.broadcast(|_| gettid()), current: Mutex::new((Cores::All, 0)) }
         }
 
-        /// Lets the pool's threads use every core that this thread may use, but for the one it is on.
-        pub fn avoid_this_core(&self) {
-            let core = sched_getcpu();
-            if self.barred.swap(core, Relaxed) == core {
+        pub fn set(&self, wanted: Cores) {
+            let (core, Ok(mut current)) = (sched_getcpu(), self.current.try_lock()) else { return };
+            if std::mem::replace(&mut *current, (wanted, core)) == (wanted, core) {
                 return;
             }
             let Ok(mut cores) = sched_getaffinity(None) else { return };
-            if cores.count() as usize > self.threads.len() {
-                cores.unset(core);
-                // A refusal costs only speed.
-                self.threads.iter().for_each(|&id| _ = sched_setaffinity(Some(id), &cores));
+            if cores.count() as usize <= self.threads.len() {
+                return;
             }
+            match wanted {
+                Cores::Others => cores.unset(core),
+                Cores::This => {
+                    cores = CpuSet::new();
+                    cores.set(core);
+                }
+                Cores::All => {}
+            }
+            // A refusal costs only speed.
+            self.threads.iter().for_each(|&thread| _ = sched_setaffinity(Some(thread), &cores));
         }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod placement {
+    pub struct Placement;
+
+    impl Placement {
+        pub fn new(_: &super::ThreadPool) -> Self {
+            Self
+        }
+
+        pub fn set(&self, _: super::Cores) {}
     }
 }

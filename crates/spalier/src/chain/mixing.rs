@@ -38,10 +38,19 @@ impl Chain {
                 .next_back()
                 .is_some_and(|last| !leads(first, last) || !leads(last, first));
         }
-        let distances = self.distances(live.iter().position(|&live| live).into_iter());
-        let detours =
-            self.arcs().filter_map(|(from, to, _)| Some(distances[from]? + 1 - distances[to]?));
-        detours.fold(0, greatest_common_divisor) > 1
+        self.rhythm().is_some()
+    }
+
+    /// The period, if it is above 1, and each state's place in it: every move leads to the next.
+    pub(crate) fn rhythm(&self) -> Option<(usize, Vec<usize>)> {
+        let (distances, mut period) = (self.distances([0].into_iter()), 0);
+        for (from, to, _) in self.arcs() {
+            period = greatest_common_divisor(period, distances[from]? + 1 - distances[to]?);
+            if period == 1 {
+                break;
+            }
+        }
+        (period > 1).then(|| (period, distances.iter().map(|d| d.unwrap_or(0) % period).collect()))
     }
 }
 

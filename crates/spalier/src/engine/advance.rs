@@ -118,7 +118,21 @@ fn by_matrix<S: Simd, const BEST: bool, const N: usize>(simd: S, dense: &Dense, 
             arithmetic,
             1,
             #[inline(always)]
-            |_, row| matrix.apply_to_small::<BEST>(row),
+            |_, row| matrix.apply_to_small::<BEST, 2>(row),
+        ),
+        1 if quads == 3 => span.run_in_registers(
+            simd,
+            arithmetic,
+            1,
+            #[inline(always)]
+            |_, row| matrix.apply_to_small::<BEST, 3>(row),
+        ),
+        1 if quads == 4 => span.run_in_registers(
+            simd,
+            arithmetic,
+            1,
+            #[inline(always)]
+            |_, row| matrix.apply_to_small::<BEST, 4>(row),
         ),
         lanes => span.run(
             simd,
@@ -185,7 +199,9 @@ fn by_symbol<S: Simd, const BEST: bool>(
                 plain,
                 1,
                 #[inline(always)]
-                |(step, lane), row| first.of(all, choices[step][lane]).apply_to_small::<BEST>(row),
+                |(step, lane), row| {
+                    first.of(all, choices[step][lane]).apply_to_small::<BEST, 2>(row)
+                },
             );
         }
         Moves::Dense(dense) => match (dense.size(), lanes) {

@@ -54,7 +54,7 @@ impl Layout {
         };
         let fair_share = (total / (2 * lanes).max(4)).max(NEVER_CUT);
         let wants_seams = longest > fair_share.min(most) && !pass.plan.chain.never_forgets();
-        let warm_up = if wants_seams { probe(pass)? } else { None };
+        let warm_up = if wants_seams { probe(pass, tasks)? } else { None };
         let whole = if warm_up.is_some() { fair_share.min(most) } else { most };
         let len = match warm_up {
             Some(steps) if 8 * steps <= most => {
@@ -178,7 +178,7 @@ fn cuts(pass: &Pass<'_>, blocks: usize, whole: usize) -> Vec<usize> {
 
 /// Starts from two different vectors, at two places of the longest sequence, and returns a safe
 /// multiple of the steps that they take to agree. Seams are checked all the same.
-fn probe(pass: &Pass<'_>) -> Result<Option<usize>> {
+fn probe(pass: &Pass<'_>, tasks: usize) -> Result<Option<usize>> {
     let longest = pass.data.longest();
     let first =
         pass.bounds.windows(2).find(|pair| pair[1] - pair[0] == longest).map_or(0, |pair| pair[0]);
@@ -186,7 +186,8 @@ fn probe(pass: &Pass<'_>) -> Result<Option<usize>> {
         (pass.guess(|_| 1.0), pass.guess(|state| 1.0 / (1 + state * 37 % 101) as f64));
     let mut vectors = vec![flat.clone(), uneven.clone(), flat, uneven];
     let (mut done, mut caution) = (0, Caution::default());
-    while done < longest / 16 {
+    // Work for one thread is quicker in one piece than in blocks that need a survey.
+    while done < if tasks == 1 { (longest / 32).saturating_sub(24) } else { longest / 16 } {
         let steps = done..done + (done / 4).max(16);
         let run = |(lane, vector)| {
             let place = first + longest / 8 + lane / 2 * (longest / 2);

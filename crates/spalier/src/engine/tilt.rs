@@ -3,6 +3,9 @@
 //! Where weights differ by thousands of orders of magnitude, they mostly drift slowly. For a few
 //! hundred steps each state can then keep a fixed exponent `x`, which moves into the transitions as
 //! `a[i][j] · 2^(x[i] − x[j])`. What is left is an ordinary scaled sweep, under the ordinary guard.
+//!
+//! In a periodic chain the weights go round with the states. Its phases never mix, though, so each
+//! can keep one exponent, which is back in its place after every period.
 
 use std::f64::consts::LN_2;
 use std::ops::Range;
@@ -49,12 +52,18 @@ impl Pass<'_> {
         let last = end - usize::from(!self.is_seam(end));
         let (mut vector, mut log) = (run.entering.cloned(), 0.0);
         let (mut steps, mut wide_steps) = (4 * SHORTEST, SHORTEST);
+        let rhythm = self.plan.chain.rhythm();
+        let (period, phases) =
+            rhythm.as_ref().map_or((1, None), |(n, phases)| (*n, Some(&phases[..])));
         while next < end {
-            let positions = next..last.min(next + steps).max(next);
+            let positions = next..next + last.saturating_sub(next).min(steps) / period * period;
             let tilted = match &vector {
-                Some(vector) if !positions.is_empty() => {
-                    self.try_tilted(positions.clone(), vector, scratch)?
-                }
+                Some(vector) if !positions.is_empty() => match phases {
+                    Some(phases) => {
+                        self.try_by_phase(positions.clone(), vector, phases, scratch)?
+                    }
+                    None => self.try_by_state(positions.clone(), vector, scratch)?,
+                },
                 _ => None,
             };
             let outcome = if let Some(outcome) = tilted {
@@ -75,7 +84,7 @@ impl Pass<'_> {
         Ok(Outcome { logs: vec![log], leaving: vector, ..Outcome::default() })
     }
 
-    fn try_tilted(
+    fn try_by_state(
         &self,
         positions: Range<usize>,
         vector: &Vector,
@@ -108,20 +117,51 @@ impl Pass<'_> {
         let course = Course::with_arcs(self.plan, self.reversed, Arithmetic::Scaled, arcs, &live);
 
         let level = Arithmetic::Wide.row(self.plan.quads, live.iter().map(|&live| f64::from(live)));
-        let run = Run::new(positions, Some(&level));
+        let log = shift * positions.len() as f64 * LN_2;
+        self.try_scaled(&Run::new(positions, Some(&level)), &course, (log, &weight), scratch)
+    }
+
+    fn try_by_phase(
+        &self,
+        positions: Range<usize>,
+        vector: &Vector,
+        phases: &[usize],
+        scratch: &mut Scratch,
+    ) -> Result<Option<Outcome>> {
+        let (mut tops, mut level) = (vec![f64::MIN; phases.len()], vector.clone());
+        for (state, &phase) in phases.iter().enumerate() {
+            tops[phase] = tops[phase].max(Wide::at(vector, state).exponent);
+        }
+        for (state, &phase) in phases.iter().enumerate() {
+            let entry = Wide::at(vector, state);
+            Wide { exponent: entry.exponent - tops[phase], ..entry }.store(&mut level, state);
+        }
+        let weight = |state: usize| Wide { mantissa: 1.0, exponent: tops[phases[state]] };
+        let course = self.plan.course(self.reversed, Arithmetic::Scaled);
+        self.try_scaled(&Run::new(positions, Some(&level)), course, (0.0, &weight), scratch)
+    }
+
+    /// Sweeps in scaled arithmetic, then puts back a logarithm and each state's weight.
+    fn try_scaled(
+        &self,
+        run: &Run<'_>,
+        course: &Course,
+        (log, weight): (f64, &dyn Fn(usize) -> Wide),
+        scratch: &mut Scratch,
+    ) -> Result<Option<Outcome>> {
         let mut sweep =
-            Sweep::new(self, Arithmetic::Scaled, Keep::Nothing, [&run].into_iter(), scratch);
-        sweep.course = &course;
+            Sweep::new(self, Arithmetic::Scaled, Keep::Nothing, [run].into_iter(), scratch);
+        sweep.course = course;
         if !sweep.forward()? {
             return Ok(None);
         }
         let Outcome { logs, leaving, .. } = sweep.lanes.swap_remove(0).outcome;
         let mut leaving = leaving.expect("the sequence goes on");
-        for state in 0..states {
+        for state in 0..self.plan.states() {
             Wide::at(&leaving, state).times(weight(state)).store(&mut leaving, state);
         }
         let (leaving, (top, scale)) = Arithmetic::Wide.vector(&leaving);
-        let log = logs[0] + top + (scale + shift * run.len() as f64) * LN_2;
+        let log = log + logs[0] + top + scale * LN_2;
         Ok(Some(Outcome { logs: vec![log], leaving: Some(leaving), ..Outcome::default() }))
     }
 }

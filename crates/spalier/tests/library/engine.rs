@@ -257,3 +257,11 @@ fn long_chains_that_never_forget() {
         (2 + random.below(11), vec![1500])
     });
 }
+
+#[test]
+fn long_periodic_chains() {
+    check_all(7000..7020, |random| {
+        random.period = 2 + random.below(3);
+        (5 + random.below(12), vec![1500])
+    });
+}

@@ -16,6 +16,8 @@ pub struct Random {
     pub least_width: usize,
     /// Whether chains are left to right or fall into two halves.
     pub never_forgets: bool,
+    /// Above 1, chains go round this many groups of states.
+    pub period: usize,
 }
 
 impl Random {
@@ -27,6 +29,7 @@ impl Random {
             rare: &[],
             least_width: 1,
             never_forgets: false,
+            period: 1,
         };
         random.rare =
             random.pick(&[&[][..], &[0.0], &[0.0, 1e-300, 1e-120, 1e-20], &[1e-200, 1e-9]]);
@@ -76,6 +79,9 @@ impl Random {
         let (mut arcs, mut end) = (Vec::new(), Vec::new());
         for from in 0..states {
             let mut targets: Vec<usize> = match topology {
+                _ if self.period > 1 => {
+                    (0..states).filter(|to| to % self.period == (from + 1) % self.period).collect()
+                }
                 0 | 1 if self.never_forgets => {
                     (0..states).filter(|to| to % 2 == from % 2).collect()
                 }

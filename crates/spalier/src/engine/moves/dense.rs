@@ -207,12 +207,22 @@ impl<'a, S: Simd> Matrix<'a, S> {
         }
     }
 
-    /// Moves one row of two quads.
+    /// Moves one row of `LEN` quads, which must be all that the matrix has.
     #[inline(always)]
-    pub fn apply_to_small<const BEST: bool>(self, [low, high]: [f64x4<S>; 2]) -> [f64x4<S>; 2] {
-        let (simd, mut out) = (self.one.simd, [[0.0; 4]; 2]);
-        self.lone::<BEST, 2>(0, &[low.to_array(), high.to_array()], &mut out);
-        [load(simd, &out[0]), load(simd, &out[1])]
+    pub fn apply_to_small<const BEST: bool, const LEN: usize>(
+        self,
+        mut row: [f64x4<S>; LEN],
+    ) -> [f64x4<S>; LEN] {
+        let matrix = Self { strips: &self.strips[..4 * LEN * LEN], quads: LEN, ..self };
+        let (mut sources, mut out) = ([[0.0; 4]; LEN], [[0.0; 4]; LEN]);
+        for quad in 0..LEN {
+            sources[quad] = row[quad].to_array();
+        }
+        matrix.apply::<BEST>(1, &sources, &mut out);
+        for quad in 0..LEN {
+            row[quad] = load(self.one.simd, &out[quad]);
+        }
+        row
     }
 
     #[inline(always)]
