@@ -102,7 +102,7 @@ pub struct Block {
     /// Free for an emission's own use. What [`log_densities`](crate::Emission::log_densities)
     /// leaves here is still there for [`accumulate`](crate::Emission::accumulate).
     pub notes: Columns,
-    /// The wholly missing steps. They hold a copy of another step, and the engine ignores them.
+    /// The wholly missing steps. In columns they copy another step. The engine ignores them.
     absent: Vec<usize>,
     complete: bool,
     pub(crate) level: Level,
@@ -146,6 +146,17 @@ impl Block {
 
     pub(crate) fn is_all_absent(&self) -> bool {
         self.absent.len() == self.steps()
+    }
+
+    /// Notes which of the steps that an emission took as [`Rows`] are wholly missing.
+    pub(crate) fn find_absent(&mut self, rows: Rows<'_>) {
+        let is_absent = |&entry: &usize| {
+            // Both ends at once, so that scattered gaps seldom mislead the processor.
+            let row = rows.row(entry);
+            (row[0].is_nan() & row[row.len() - 1].is_nan()) && row.iter().all(|x| x.is_nan())
+        };
+        self.absent.clear();
+        self.absent.extend((0..rows.count()).filter(is_absent));
     }
 
     /// Takes the picked steps of the data.

@@ -164,7 +164,7 @@ impl Sweep<'_> {
         }
         let Scratch { posteriors, blocks, weights, picks, .. } = self.scratch;
         let (block, entries) = (&mut blocks[chunk.block], chunk.entries());
-        for entry in block.absent().iter().take_while(|_| !is_by_rows) {
+        for entry in block.absent() {
             posteriors[entry * quads..][..quads].fill([0.0; 4]);
         }
         weights.reset(4 * quads, entries);

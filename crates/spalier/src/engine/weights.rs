@@ -118,18 +118,20 @@ impl Densities {
             (&*pass.plan.emission, pass.plan.emission.states(), picks.len());
         self.logs.reset(states, steps);
         self.exponents.reset(if arithmetic == Arithmetic::Wide { states } else { 0 }, steps);
-        block.is_by_rows = Rows::new(pass.level, pass.data, picks).is_some_and(|rows| {
-            emission.log_densities_of_rows(rows, &mut block.notes, &mut self.logs)
-        });
-        if !block.is_by_rows {
+        let rows = Rows::new(pass.level, pass.data, picks)
+            .filter(|&rows| emission.log_densities_of_rows(rows, &mut block.notes, &mut self.logs));
+        block.is_by_rows = rows.is_some();
+        if let Some(rows) = rows {
+            block.find_absent(rows);
+        } else {
             block.load(pass.level, pass.data, picks);
             if !block.is_all_absent() {
                 emission.log_densities(block, &mut self.logs);
             }
-            for state in (0..states).take_while(|_| !block.absent().is_empty()) {
-                let logs = self.logs.column_mut(state);
-                block.absent().iter().for_each(|&step| logs[step] = 0.0);
-            }
+        }
+        for state in (0..states).take_while(|_| !block.absent().is_empty()) {
+            let logs = self.logs.column_mut(state);
+            block.absent().iter().for_each(|&step| logs[step] = 0.0);
         }
         if !steps.is_multiple_of(16) {
             (0..states)

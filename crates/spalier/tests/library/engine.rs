@@ -251,6 +251,17 @@ fn many_columns() {
 }
 
 #[test]
+fn many_correlated_columns() {
+    let seeds = (5200..5320).filter(|seed| {
+        seed % 5 >= 3 && !spalier::Covariance::ALL[*seed as usize / 5 % 4].is_diagonal()
+    });
+    check_all(seeds, |random| {
+        random.least_width = random.pick(&[4, 7, 14]);
+        (1 + random.below(6), (0..4 + random.below(5)).map(|_| 40 + random.below(40)).collect())
+    });
+}
+
+#[test]
 fn long_chains_that_never_forget() {
     check_all(6000..6020, |random| {
         random.never_forgets = true;

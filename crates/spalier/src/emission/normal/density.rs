@@ -1,6 +1,9 @@
-//! Normal log-densities, sixteen steps at a time.
+//! Normal log-densities of a block in columns.
+
+use std::ops::Range;
 
 use super::factor::{Factor, Form};
+use super::gaps::condition;
 use super::{Normals, SCRATCH, Scratch};
 use crate::check;
 use crate::emission::Columns;
@@ -10,51 +13,142 @@ impl Normals {
     /// Fills one column of `logs` per distribution.
     pub fn log_densities(&self, level: Level, data: &Columns, complete: bool, logs: &mut Columns) {
         SCRATCH.with_borrow_mut(|scratch| {
-            dispatch!(level, simd => log_densities(simd, self, data, complete, logs, scratch));
+            scratch.deviations.reset(self.width, 16);
+            dispatch!(level, simd => if complete {
+                of_complete(simd, self, 0..self.count(), data, logs, &mut scratch.deviations);
+            } else if self.has_independent_columns() {
+                of_independent_parts(simd, self, data, logs);
+            } else {
+                of_correlated_parts(simd, self, data, logs, scratch);
+            });
         });
     }
 }
 
 #[simd]
-fn log_densities<S: Simd>(
+fn of_complete<S: Simd>(
+    simd: S,
+    normals: &Normals,
+    indices: Range<usize>,
+    data: &Columns,
+    logs: &mut Columns,
+    deviations: &mut Columns,
+) {
+    match (normals.width, normals.has_independent_columns()) {
+        (1, _) => of_narrow::<S, 1>(simd, normals, indices, data, logs),
+        (2, false) => of_narrow::<S, 2>(simd, normals, indices, data, logs),
+        (3, false) => of_narrow::<S, 3>(simd, normals, indices, data, logs),
+        (4, false) => of_narrow::<S, 4>(simd, normals, indices, data, logs),
+        (5, false) => of_narrow::<S, 5>(simd, normals, indices, data, logs),
+        (6, false) => of_narrow::<S, 6>(simd, normals, indices, data, logs),
+        (7, false) => of_narrow::<S, 7>(simd, normals, indices, data, logs),
+        (8, false) => of_narrow::<S, 8>(simd, normals, indices, data, logs),
+        _ => of_wide(simd, normals, indices, data, logs, tiles_mut(deviations.all_mut())),
+    }
+}
+
+/// With the width known, a step's deviations stay in registers.
+#[inline(always)]
+fn of_narrow<S: Simd, const WIDTH: usize>(
+    simd: S,
+    normals: &Normals,
+    indices: Range<usize>,
+    data: &Columns,
+    logs: &mut Columns,
+) {
+    let columns: [&[Quad]; WIDTH] = std::array::from_fn(|column| data.quads(column));
+    for index in indices {
+        let (factor, mut whitener) = (&normals.factors[index], [[0.0; WIDTH]; WIDTH]);
+        match &factor.form {
+            Form::Diagonal(precisions) => whitener[0][0] = precisions[0].sqrt(),
+            Form::Full(full) => whitener.as_flattened_mut().copy_from_slice(&full.whitener),
+        }
+        let (mut mean, peak) = ([0.0; WIDTH], factor.peak);
+        mean.copy_from_slice(normals.mean(index));
+        for (quad, log) in logs.quads_mut(index)[..data.stride()].iter_mut().enumerate() {
+            let mut white = [splat(simd, 0.0); WIDTH];
+            for c in 0..WIDTH {
+                let deviation = load(simd, &columns[c][quad]) - mean[c];
+                for r in 0..WIDTH {
+                    if c == 0 {
+                        white[r] = deviation * whitener[r][c];
+                    } else if c <= r {
+                        white[r] = deviation.mul_add(whitener[r][c], white[r]);
+                    }
+                }
+            }
+            let mut distance = white[0] * white[0];
+            for white in &white[1..] {
+                distance = white.mul_add(*white, distance);
+            }
+            *log = distance.mul_add(-0.5, peak).to_array();
+        }
+    }
+}
+
+/// Tile by tile, so that the data is read from the first-level cache.
+#[inline(always)]
+fn of_wide<S: Simd>(
+    simd: S,
+    normals: &Normals,
+    indices: Range<usize>,
+    data: &Columns,
+    logs: &mut Columns,
+    deviations: &mut [Tile],
+) {
+    let (count, columns, logs) = (data.stride() / 4, tiles(data.all()), tiles_mut(logs.all_mut()));
+    let (means, width) = (check::entries(&normals.means), normals.width);
+    for tile in 0..count {
+        for index in indices.clone() {
+            let (factor, mean) = (&normals.factors[index], &means[index * width..][..width]);
+            let distances = distances(simd, factor, mean, &columns[tile..], count, deviations);
+            for i in 0..4 {
+                logs[index * count + tile][i] = distances[i].mul_add(-0.5, factor.peak).to_array();
+            }
+        }
+    }
+}
+
+/// Each observed column adds its own term.
+#[simd]
+fn of_independent_parts<S: Simd>(simd: S, normals: &Normals, data: &Columns, logs: &mut Columns) {
+    let (count, columns, zero) = (data.stride() / 4, tiles(data.all()), splat(simd, 0.0));
+    for (index, factor) in normals.factors.iter().enumerate() {
+        let Form::Diagonal(precisions) = &factor.form else { continue };
+        let parts = normals.mean(index).iter().zip(precisions).zip(factor.log_scales());
+        for (tile, logs) in tiles_mut(logs.quads_mut(index)).iter_mut().enumerate() {
+            let mut sums = [zero; 4];
+            for (column, ((&mean, &precision), &log_scale)) in parts.clone().enumerate() {
+                for i in 0..4 {
+                    let x = load(simd, &columns[column * count + tile][i]);
+                    let term = ((x - mean) * precision).mul_add(x - mean, log_scale);
+                    sums[i] += x.is_nan().select(zero, term);
+                }
+            }
+            for i in 0..4 {
+                logs[i] = (sums[i] * -0.5).to_array();
+            }
+        }
+    }
+}
+
+#[simd]
+fn of_correlated_parts<S: Simd>(
     simd: S,
     normals: &Normals,
     data: &Columns,
-    complete: bool,
     logs: &mut Columns,
     scratch: &mut Scratch,
 ) {
-    let count = data.stride() / 4;
-    scratch.deviations.reset(normals.width, 16);
-    let deviations = tiles_mut(scratch.deviations.all_mut());
-    if complete {
-        // Tile by tile, so that wide data is read from the first-level cache.
-        let (columns, logs) = (tiles(data.all()), tiles_mut(logs.all_mut()));
-        for tile in 0..count {
-            let means = check::entries(&normals.means).chunks_exact(normals.width);
-            for (index, (factor, mean)) in normals.factors.iter().zip(means).enumerate() {
-                let distances = distances(simd, factor, mean, &columns[tile..], count, deviations);
-                for i in 0..4 {
-                    logs[index * count + tile][i] =
-                        distances[i].mul_add(-0.5, factor.peak).to_array();
-                }
-            }
+    let Scratch { gaps, deviations, .. } = scratch;
+    gaps.find(data, normals.width);
+    for group in 0..normals.count().div_ceil(4) {
+        let indices = 4 * group..normals.count().min(4 * group + 4);
+        condition(simd, gaps, normals, group, data, None);
+        for index in indices.clone() {
+            of_complete(simd, normals, index..index + 1, gaps.filled(index % 4), logs, deviations);
         }
-        return;
-    }
-    // Filling a gap with its conditional mean gives the marginal density, up to a constant.
-    let gaps = normals.find_gaps(data, complete);
-    for (index, factor) in normals.factors.iter().enumerate() {
-        let logs = logs.quads_mut(index);
-        logs.fill([factor.peak; 4]);
-        normals.fill_gaps(simd, index, data, &gaps, &mut scratch.filled, logs);
-        let (mean, columns) = (normals.mean(index), tiles(scratch.filled.all()));
-        for (tile, logs) in tiles_mut(logs).iter_mut().enumerate() {
-            let distances = distances(simd, factor, mean, &columns[tile..], count, deviations);
-            for i in 0..4 {
-                logs[i] = distances[i].mul_add(-0.5, load(simd, &logs[i])).to_array();
-            }
-        }
+        gaps.marginalise(simd, indices, logs);
     }
 }
 

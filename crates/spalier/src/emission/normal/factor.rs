@@ -11,7 +11,7 @@ pub(super) struct Factor {
     /// For independent columns, `[1 / sd, −mean / sd]`, unless a mean is so many standard
     /// deviations from zero that rounding the second would show.
     pub standardisers: Option<Vec<[f64; 2]>>,
-    marginal_corrections: OnceLock<Vec<f64>>,
+    log_scales: OnceLock<Vec<f64>>,
 }
 
 #[derive(Debug, Clone)]
@@ -60,15 +60,13 @@ impl Factor {
         let standardisers = (covariance.len() == width)
             .then(|| mean.iter().zip(covariance).map(standardiser).collect())
             .flatten();
-        Ok(Self { peak, form, standardisers, marginal_corrections: OnceLock::new() })
+        Ok(Self { peak, form, standardisers, log_scales: OnceLock::new() })
     }
 
-    /// For each independent column, what takes it out of [`Factor::peak`].
-    pub fn marginal_corrections(&self) -> &[f64] {
-        self.marginal_corrections.get_or_init(|| match &self.form {
-            Form::Diagonal(precisions) => {
-                precisions.iter().map(|p| 0.5 * (TAU.ln() - p.ln())).collect()
-            }
+    /// `ln(2π variance)` for each independent column: its part of `−2 peak`.
+    pub fn log_scales(&self) -> &[f64] {
+        self.log_scales.get_or_init(|| match &self.form {
+            Form::Diagonal(precisions) => precisions.iter().map(|p| TAU.ln() - p.ln()).collect(),
             Form::Full(_) => Vec::new(),
         })
     }
@@ -115,7 +113,7 @@ impl Triangles {
     }
 
     /// The whole inverse covariance, D×D.
-    pub fn precision(&self) -> &[f64] {
+    fn precision(&self) -> &[f64] {
         self.precision.get_or_init(|| {
             let mut precision = vec![0.0; self.whitener.len()];
             square_triangle(&self.whitener, self.width, &mut precision);
@@ -126,8 +124,7 @@ impl Triangles {
 
 /// Replaces the lower triangle of an n×n matrix by its Cholesky factor, and says whether every
 /// pivot stood clear of rounding noise. The factor is finite either way.
-#[inline]
-pub(super) fn cholesky(matrix: &mut [f64], n: usize) -> bool {
+fn cholesky(matrix: &mut [f64], n: usize) -> bool {
     let mut definite = true;
     for r in 0..n {
         let (above, rest) = matrix.split_at_mut(r * n);
@@ -145,7 +142,7 @@ pub(super) fn cholesky(matrix: &mut [f64], n: usize) -> bool {
 }
 
 /// Writes the inverse of a lower triangle to the lower triangle of `inverse`.
-pub(super) fn invert_triangle(lower: &[f64], n: usize, inverse: &mut [f64]) {
+fn invert_triangle(lower: &[f64], n: usize, inverse: &mut [f64]) {
     for r in 0..n {
         let (above, rest) = inverse.split_at_mut(r * n);
         let row = &mut rest[..=r];
@@ -159,7 +156,7 @@ pub(super) fn invert_triangle(lower: &[f64], n: usize, inverse: &mut [f64]) {
 }
 
 /// Writes `Wᵀ W` for a lower triangle `W`.
-pub(super) fn square_triangle(lower: &[f64], n: usize, square: &mut [f64]) {
+fn square_triangle(lower: &[f64], n: usize, square: &mut [f64]) {
     square.fill(0.0);
     for (k, row) in lower.chunks_exact(n).enumerate() {
         for (out, a) in square.chunks_exact_mut(n).zip(&row[..=k]) {

@@ -7,7 +7,6 @@ mod density;
 mod factor;
 mod gaps;
 mod moments;
-
 mod update;
 
 use std::cell::RefCell;
@@ -15,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use covariance::Covariance;
 use factor::Factor;
+use gaps::Gaps;
 pub(super) use moments::Observed;
 use ndarray::{ArrayD, ArrayViewD};
 use rand::{Rng, RngExt};
@@ -32,14 +32,16 @@ pub(super) struct Normals {
     /// Shaped like the means if they are diagonal, and with one more axis if not.
     covariances: ArrayD<f64>,
     factors: Vec<Factor>,
+    /// The parameters as two kernels want them.
     by_row: OnceLock<Arc<Quads>>,
+    by_group: OnceLock<Arc<Quads>>,
     width: usize,
 }
 
 /// Columns that kernels need only while they run.
 #[derive(Default)]
 struct Scratch {
-    filled: Columns,
+    gaps: Gaps,
     deviations: Columns,
     numbers: Vec<f64>,
     heavy: Vec<usize>,
@@ -59,8 +61,8 @@ impl Normals {
         let means = check::filled("means", means)?;
         let (kind, covariances) = covariance::expand(kind, means.shape(), covariances)?;
         let width = means.shape()[means.ndim() - 1];
-        let mut normals =
-            Self { kind, means, covariances, factors: Vec::new(), by_row: OnceLock::new(), width };
+        let (factors, by_row, by_group) = Default::default();
+        let mut normals = Self { kind, means, covariances, factors, by_row, by_group, width };
         for index in 0..normals.count() {
             let wrong = |name, problem: String| {
                 let (state, component) = (index / normals.per_state(), index % normals.per_state());
@@ -106,6 +108,10 @@ impl Normals {
 
     pub fn count(&self) -> usize {
         self.means.len() / self.width
+    }
+
+    fn has_independent_columns(&self) -> bool {
+        self.covariance_len() == self.width
     }
 
     fn per_state(&self) -> usize {

@@ -4,6 +4,7 @@
 //! they lose at most one digit, and one pass over the data is enough. When a block would pull the
 //! mean further away, the anchor moves first.
 
+use super::gaps::condition;
 use super::{Normals, SCRATCH, Scratch, by_rows};
 use crate::emission::{Columns, Rows};
 use crate::simd::*;
@@ -161,16 +162,26 @@ fn accumulate<S: Simd>(
     statistics: &mut [f64],
     scratch: &mut Scratch,
 ) {
-    let (width, len, none) = (normals.width, normals.moments_len(), Columns::default());
-    let (data, complete) = match observed {
-        Observed::Columns { data, complete } => (data, complete),
-        Observed::Rows(_) => (&none, true),
+    let (width, len) = (normals.width, normals.moments_len());
+    let (steps, mut complete) = match observed {
+        Observed::Columns { data, complete } => (data.steps(), complete),
+        // Until a sum shows otherwise.
+        Observed::Rows(_) => (0, true),
     };
-    let gaps = normals.find_gaps(data, complete);
+    let to_fill = match observed {
+        Observed::Columns { data, .. } if !complete && !normals.has_independent_columns() => {
+            scratch.gaps.find(data, width);
+            Some(data)
+        }
+        _ => None,
+    };
     scratch.numbers.resize(len, 0.0);
-    scratch.deviations.reset(width + 1, data.steps());
+    scratch.deviations.reset(width + 1, steps);
     let mut block = Moments::new(&mut scratch.numbers, width);
     for (index, numbers) in statistics.chunks_exact_mut(len).enumerate() {
+        if let Some(data) = to_fill.filter(|_| index % 4 == 0) {
+            condition(simd, &mut scratch.gaps, normals, index / 4, data, Some(weights));
+        }
         let (mut all, weights) = (Moments::new(numbers, width), weights.quads(index));
         *block.weight = sum(simd, weights);
         if *block.weight < WEIGHTLESS {
@@ -179,27 +190,36 @@ fn accumulate<S: Simd>(
         if *all.weight == 0.0 {
             all.anchor.copy_from_slice(normals.mean(index));
         }
-        if !complete {
-            normals.fill_gaps(
-                simd,
-                index,
-                data,
-                &gaps,
-                &mut scratch.filled,
-                scratch.deviations.quads_mut(0),
-            );
-        }
-        let columns = if complete { data } else { &scratch.filled };
+        let observed = match to_fill {
+            Some(_) => Observed::Columns { data: scratch.gaps.filled(index % 4), complete: true },
+            None => observed,
+        };
+        let expected =
+            Expected { means: normals.mean(index), variances: normals.covariance(index) };
         // Each move gains about sixteen digits, so more are needed only for tied values.
         for moves_left in (0..4).rev() {
             block.anchor.copy_from_slice(all.anchor);
-            if let Observed::Rows(rows) = observed {
-                let total = *all.weight + *block.weight;
-                by_rows::sums(simd, rows, weights, total, &mut scratch.heavy, &mut block);
-            } else if block.second.len() == width {
-                diagonal_sums(simd, columns, weights, &mut block);
-            } else {
-                full_sums(simd, columns, weights, &mut block, &mut scratch.deviations);
+            match observed {
+                Observed::Rows(rows) => {
+                    let heavy = &mut scratch.heavy;
+                    by_rows::find_heavy(simd, weights, *all.weight + *block.weight, heavy);
+                    complete = complete
+                        && by_rows::sums::<S, false>(
+                            simd, rows, weights, heavy, expected, &mut block,
+                        );
+                    if !complete {
+                        by_rows::sums::<S, true>(simd, rows, weights, heavy, expected, &mut block);
+                    }
+                }
+                Observed::Columns { data, .. } if !normals.has_independent_columns() => {
+                    full_sums(simd, data, weights, &mut block, &mut scratch.deviations);
+                }
+                Observed::Columns { data, complete: true } => {
+                    diagonal_sums::<S, false>(simd, data, weights, expected, &mut block);
+                }
+                Observed::Columns { data, complete: false } => {
+                    diagonal_sums::<S, true>(simd, data, weights, expected, &mut block);
+                }
             }
             if moves_left == 0 || all.stays_near(&block) {
                 break;
@@ -208,22 +228,58 @@ fn accumulate<S: Simd>(
             all.move_to(&mean);
         }
         all.add(&block);
-        if !complete {
-            normals.add_gap_scatter(index, data, &gaps, weights.as_flattened(), all.second);
+        if to_fill.is_some() {
+            scratch.gaps.add_scatter(index % 4, all.second);
         }
     }
 }
 
+/// What stands in for a missing value of an independent column.
+#[derive(Clone, Copy)]
+pub(super) struct Expected<T> {
+    pub means: T,
+    pub variances: T,
+}
+
+/// Adds weighted values of independent columns to their first and second moments.
 #[inline(always)]
-fn diagonal_sums<S: Simd>(simd: S, data: &Columns, weights: &[Quad], block: &mut Moments<'_>) {
+pub(super) fn add_values<S: Simd, const GAPS: bool>(
+    x: f64x4<S>,
+    weights: f64x4<S>,
+    anchors: f64x4<S>,
+    expected: Expected<f64x4<S>>,
+    (firsts, seconds): (&mut f64x4<S>, &mut f64x4<S>),
+) {
+    let deviations = if GAPS { x.is_nan().select(expected.means, x) } else { x } - anchors;
+    let weighted = deviations * weights;
+    *firsts += weighted;
+    if GAPS {
+        let variances = x.is_nan().select(expected.variances, splat(x.simd, 0.0));
+        *seconds += weighted.mul_add(deviations, variances * weights);
+    } else {
+        *seconds = weighted.mul_add(deviations, *seconds);
+    }
+}
+
+#[inline(always)]
+fn diagonal_sums<S: Simd, const GAPS: bool>(
+    simd: S,
+    data: &Columns,
+    weights: &[Quad],
+    expected: Expected<&[f64]>,
+    block: &mut Moments<'_>,
+) {
     for (column, &anchor) in block.anchor.iter().enumerate() {
         let (mut firsts, mut seconds) = ([splat(simd, 0.0); 4], [splat(simd, 0.0); 4]);
-        for (x, weight) in tiles(data.quads(column)).iter().zip(tiles(weights)) {
+        let expected = Expected {
+            means: splat(simd, expected.means[column]),
+            variances: splat(simd, expected.variances[column]),
+        };
+        for (x, weights) in tiles(data.quads(column)).iter().zip(tiles(weights)) {
             for i in 0..4 {
-                let deviation = load(simd, &x[i]) - anchor;
-                let weighted = deviation * load(simd, &weight[i]);
-                firsts[i] += weighted;
-                seconds[i] = weighted.mul_add(deviation, seconds[i]);
+                let (x, weights) = (load(simd, &x[i]), load(simd, &weights[i]));
+                let sums = (&mut firsts[i], &mut seconds[i]);
+                add_values::<S, GAPS>(x, weights, splat(simd, anchor), expected, sums);
             }
         }
         (block.first[column], block.second[column]) = (total(firsts), total(seconds));
