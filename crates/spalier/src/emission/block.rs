@@ -95,6 +95,12 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// Whether a step is wholly missing.
+#[inline(always)]
+pub(super) fn is_absent(row: &[f64]) -> bool {
+    row.iter().fold(true, |all, x| all & x.is_nan())
+}
+
 /// Some steps of the data, in no particular order, with symbols as numbers.
 #[derive(Debug)]
 pub struct Block {
@@ -150,13 +156,14 @@ impl Block {
 
     /// Notes which of the steps that an emission took as [`Rows`] are wholly missing.
     pub(crate) fn find_absent(&mut self, rows: Rows<'_>) {
-        let is_absent = |&entry: &usize| {
+        self.absent.clear();
+        for entry in 0..rows.count() {
             // Both ends at once, so that scattered gaps seldom mislead the processor.
             let row = rows.row(entry);
-            (row[0].is_nan() & row[row.len() - 1].is_nan()) && row.iter().all(|x| x.is_nan())
-        };
-        self.absent.clear();
-        self.absent.extend((0..rows.count()).filter(is_absent));
+            if row[0].is_nan() & row[row.len() - 1].is_nan() && is_absent(row) {
+                self.absent.push(entry);
+            }
+        }
     }
 
     /// Takes the picked steps of the data.

@@ -148,7 +148,8 @@ impl Densities {
             let shifts = &shifts[4 * four * stride..=(4 * four + 3) * stride];
             sums = std::array::from_fn(|i| sums[i] + shifts[i * stride]);
         }
-        sums.into_iter().chain((count & !3..count).map(|entry| shifts[entry * stride])).sum()
+        let rest: f64 = (count & !3..count).map(|entry| shifts[entry * stride]).sum();
+        (sums[0] + sums[1]) + (sums[2] + sums[3]) + rest
     }
 
     pub fn bytes(&self) -> usize {

@@ -23,46 +23,26 @@ pub(crate) fn pow2<S: Simd>(simd: S, n: f64x4<S>) -> f64x4<S> {
     f64x4::from_bits(biased.to_bits() << 52)
 }
 
-/// For whole `n` near `x / ln 2`, `e^x / 2^n`, by a Chebyshev fit.
+/// For whole `n` near `x / ln 2`, `e^x / 2^n − 1`, by the Padé approximant of degree six. Its one
+/// division costs less than the long chain of products in a polynomial.
 #[inline(always)]
-fn exp_rest<S: Simd>(simd: S, x: Four<S>, n: Four<S>) -> Four<S> {
-    const COEFFICIENTS: [f64; 11] = [
-        2.762_012_171_738_193_3e-7,
-        2.755_726_840_619_079_5e-6,
-        2.480_152_122_598_643_2e-5,
-        1.984_126_986_308_825_5e-4,
-        1.388_888_891_725_875_9e-3,
-        8.333_333_333_330_055e-3,
-        4.166_666_666_662_404e-2,
-        0.166_666_666_666_666_69,
-        0.500_000_000_000_000_1,
-        1.0,
-        1.0,
-    ];
-    let (mut r, mut sums) = (x, [splat(simd, 2.510_041_108_201_49e-8); 4]);
-    for i in 0..4 {
-        r[i] = n[i].mul_add(-LN_2_LOW, n[i].mul_add(-LN_2_HIGH, x[i]));
-    }
-    for coefficient in COEFFICIENTS {
-        for i in 0..4 {
-            sums[i] = sums[i].mul_add(r[i], coefficient);
-        }
-    }
-    sums
+fn exp_rest<S: Simd>(x: f64x4<S>, n: f64x4<S>) -> f64x4<S> {
+    let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x));
+    let square = r * r;
+    let even = (square + 840.0).mul_add(square, 75_600.0).mul_add(square, 665_280.0);
+    let twice_odd = square.mul_add(84.0, 20_160.0).mul_add(square, 665_280.0) * r;
+    twice_odd / twice_odd.mul_add(-0.5, even)
 }
 
 /// `e^x` for `x ≤ 0`, or 0 where `x` is below `floor` or NaN. The floor is at least −700.
 #[inline(always)]
 pub(crate) fn exp_above<S: Simd>(simd: S, x: Four<S>, floor: f64) -> Four<S> {
-    let (mut n, mut scales) = (x, x);
+    let mut exps = x;
     for i in 0..4 {
         let shifted = x[i].mul_add(LOG2_E, SHIFTER + 1023.0);
-        n[i] = shifted - (SHIFTER + 1023.0);
-        scales[i] = f64x4::from_bits(shifted.to_bits() << 52);
-    }
-    let mut exps = exp_rest(simd, x, n);
-    for i in 0..4 {
-        exps[i] = x[i].simd_ge(floor).select(exps[i] * scales[i], splat(simd, 0.0));
+        let scale = f64x4::from_bits(shifted.to_bits() << 52);
+        let exp = exp_rest(x[i], shifted - (SHIFTER + 1023.0)).mul_add(scale, scale);
+        exps[i] = x[i].simd_ge(floor).select(exp, splat(simd, 0.0));
     }
     exps
 }
@@ -70,14 +50,12 @@ pub(crate) fn exp_above<S: Simd>(simd: S, x: Four<S>, floor: f64) -> Four<S> {
 /// `e^x` for `x ≤ 0`, as mantissas in `[1, 3)` and whole powers of two, which are −∞ for −∞.
 #[inline(always)]
 pub(crate) fn split_exp<S: Simd>(simd: S, x: Four<S>) -> (Four<S>, Four<S>) {
-    let mut n = x;
+    let (mut mantissas, mut n) = (x, x);
     for i in 0..4 {
         n[i] = (x[i] * LOG2_E).round_ties_even();
-    }
-    let mut mantissas = exp_rest(simd, x, n);
-    for i in 0..4 {
         // Past 1e15, x has no digits left for the mantissa.
-        mantissas[i] = x[i].simd_gt(-1e15).select(mantissas[i] + mantissas[i], splat(simd, 2.0));
+        let rest = x[i].simd_gt(-1e15).select(exp_rest(x[i], n[i]), splat(simd, 0.0));
+        mantissas[i] = rest.mul_add(2.0, 2.0);
         n[i] -= 1.0;
     }
     (mantissas, n)

@@ -5,8 +5,8 @@
 //! skip it.
 
 use super::Normals;
-use super::factor::Factor;
 use super::moments::{Expected, Moments, add_values};
+use crate::emission::block::is_absent;
 use crate::emission::{Columns, Rows};
 use crate::memory::prefetch;
 use crate::simd::*;
@@ -22,26 +22,26 @@ fn quad_start(quad: usize, width: usize) -> usize {
 }
 
 impl Normals {
-    /// For each pair of distributions and each quad of columns, the scales, offsets and log-scales
-    /// of one and then the other; empty if rows do not suit.
+    /// Scales and offsets for each pair of distributions, quad by quad, and after them all the
+    /// log-scales; empty if rows do not suit.
     fn standardisers_by_row(&self) -> Quads {
-        let (width, mut table) = (self.width, Vec::new());
-        let parts = |factor: &Factor| {
-            let parts = factor.standardisers.as_ref()?.iter().zip(factor.log_scales());
-            Some(parts.map(|(&[scale, offset], &log)| [scale, offset, log]).collect::<Vec<_>>())
-        };
-        let all: Option<Vec<_>> = self.factors.iter().map(parts).collect();
-        for pair in all.unwrap_or_default().chunks(2) {
+        let (width, mut table, mut log_scales) = (self.width, Vec::new(), Vec::new());
+        for pair in self.factors.chunks(2) {
             for quad in 0..width.div_ceil(4) {
                 let columns = std::array::from_fn(|slot| quad_start(quad, width) + slot);
-                for parts in [&pair[0], &pair[pair.len() - 1]] {
-                    table.extend((0..3).map(|part| {
-                        columns
-                            .map(|column| if column < 4 * quad { 0.0 } else { parts[column][part] })
-                    }));
+                let gather = |number: &dyn Fn(usize) -> f64| {
+                    columns.map(|column| if column < 4 * quad { 0.0 } else { number(column) })
+                };
+                for factor in [&pair[0], &pair[pair.len() - 1]] {
+                    let Some(standardisers) = &factor.standardisers else {
+                        return Quads::default();
+                    };
+                    table.extend([0, 1].map(|part| gather(&|column| standardisers[column][part])));
+                    log_scales.push(gather(&|column| factor.log_scales()[column]));
                 }
             }
         }
+        table.append(&mut log_scales);
         let mut aligned = Quads::filled(table.len(), 0.0);
         aligned.copy_from_slice(&table);
         aligned
@@ -61,7 +61,7 @@ impl Normals {
     }
 }
 
-/// Without `GAPS`, it gives up and returns false at the first missing value.
+/// Without `GAPS`, it gives up and returns false at the first step that is partly missing.
 #[simd]
 fn log_densities<S: Simd, const GAPS: bool>(
     simd: S,
@@ -72,8 +72,8 @@ fn log_densities<S: Simd, const GAPS: bool>(
 ) -> bool {
     let (width, quads, stride, logs) =
         (normals.width, normals.width.div_ceil(4), logs.stride(), logs.all_mut());
+    let (table, log_scales) = table.split_at(table.len() / 3 * 2);
     let zero = splat(simd, 0.0);
-    let mut missing = zero.is_nan();
     for four in 0..stride {
         let row = |entry: usize| rows.row((4 * four + entry).min(rows.count() - 1));
         let steps = [row(0), row(1), row(2), row(3)];
@@ -81,17 +81,18 @@ fn log_densities<S: Simd, const GAPS: bool>(
             // A lane goes on with the steps that follow.
             prefetch(step, 2 * width as isize);
         }
-        for (pair, table) in table.as_chunks::<6>().0.chunks_exact(quads).enumerate() {
+        let mut missing = zero.is_nan();
+        for (pair, table) in table.as_chunks::<4>().0.chunks_exact(quads).enumerate() {
             let mut sums = [[zero; 4]; 2];
             for (quad, table) in table.iter().enumerate() {
                 let first = quad_start(quad, width);
                 for entry in 0..4 {
-                    let x = f64x4::from_slice(simd, &steps[entry][..width][first..first + 4]);
-                    for (sums, [scale, offset, log_scale]) in
-                        sums.iter_mut().zip(table.as_chunks().0)
-                    {
+                    let x = quad_at(simd, &steps[entry][..width], first);
+                    for (side, sums) in sums.iter_mut().enumerate() {
+                        let (scale, offset) = (&table[2 * side], &table[2 * side + 1]);
                         let standard = x.mul_add(load(simd, scale), load(simd, offset));
                         sums[entry] = if GAPS {
+                            let log_scale = &log_scales[2 * (pair * quads + quad) + side];
                             let term = standard.mul_add(standard, load(simd, log_scale));
                             sums[entry] + x.is_nan().select(zero, term)
                         } else {
@@ -109,8 +110,12 @@ fn log_densities<S: Simd, const GAPS: bool>(
                 }
             }
         }
-        if !GAPS && missing.any_true() {
-            return false;
+        let mut suspects = if GAPS { 0 } else { missing.to_bitmask() };
+        while suspects != 0 {
+            if !is_absent(steps[suspects.trailing_zeros() as usize]) {
+                return false;
+            }
+            suspects &= suspects - 1;
         }
     }
     true
@@ -143,12 +148,13 @@ pub(super) fn sums<S: Simd, const GAPS: bool>(
     expected: Expected<&[f64]>,
     block: &mut Moments<'_>,
 ) -> bool {
-    // As many columns at a time as the registers hold. The last ones may overlap the others.
-    let (width, weights) = (block.anchor.len(), weights.as_flattened());
-    let at_once = if width >= 20 { 20 } else { WIDE };
-    for first in (0..width).step_by(at_once).map(|first| first.min(width - at_once)) {
+    // As many quads at a time as the registers hold.
+    let (quads, weights) = (block.anchor.len().div_ceil(4), weights.as_flattened());
+    let at_once = quads.div_ceil(quads.div_ceil(5));
+    for first in (0..quads).step_by(at_once) {
         match at_once {
-            20 => sum_columns::<S, 5, GAPS>(simd, rows, weights, heavy, expected, first, block),
+            5 => sum_columns::<S, 5, GAPS>(simd, rows, weights, heavy, expected, first, block),
+            4 => sum_columns::<S, 4, GAPS>(simd, rows, weights, heavy, expected, first, block),
             _ => sum_columns::<S, 3, GAPS>(simd, rows, weights, heavy, expected, first, block),
         }
     }
@@ -165,23 +171,29 @@ fn sum_columns<S: Simd, const QUADS: usize, const GAPS: bool>(
     first: usize,
     block: &mut Moments<'_>,
 ) {
-    let columns = first..first + 4 * QUADS;
-    let anchors = block.anchor[columns.clone()].as_chunks::<4>().0;
-    let means = expected.means[columns.clone()].as_chunks::<4>().0;
-    let variances = expected.variances[columns.clone()].as_chunks::<4>().0;
-    let (mut firsts, mut seconds) = ([splat(simd, 0.0); QUADS], [splat(simd, 0.0); QUADS]);
+    let (width, zeros) = (block.anchor.len(), [splat(simd, 0.0); QUADS]);
+    let starts: [usize; QUADS] = std::array::from_fn(|i| quad_start(first + i, width));
+    let [mut firsts, mut seconds, mut anchors, mut means, mut variances] = [zeros; 5];
+    for (i, &start) in starts.iter().enumerate() {
+        anchors[i] = quad_at(simd, block.anchor, start);
+        means[i] = quad_at(simd, expected.means, start);
+        variances[i] = quad_at(simd, expected.variances, start);
+    }
     for &entry in heavy {
-        let row = rows.row(entry)[columns.clone()].as_chunks::<4>().0;
-        let weight = splat(simd, weights[entry]);
+        let (row, weight) = (rows.row(entry), splat(simd, weights[entry]));
         for i in 0..QUADS {
-            let (x, anchors) = (load(simd, &row[i]), load(simd, &anchors[i]));
-            let expected =
-                Expected { means: load(simd, &means[i]), variances: load(simd, &variances[i]) };
-            add_values::<S, GAPS>(x, weight, anchors, expected, (&mut firsts[i], &mut seconds[i]));
+            let (x, sums) = (quad_at(simd, row, starts[i]), (&mut firsts[i], &mut seconds[i]));
+            let expected = Expected { means: means[i], variances: variances[i] };
+            add_values::<S, GAPS>(x, weight, anchors[i], expected, sums);
         }
     }
-    for i in 0..QUADS {
-        firsts[i].store_slice(&mut block.first[first + 4 * i..][..4]);
-        seconds[i].store_slice(&mut block.second[first + 4 * i..][..4]);
+    for (i, &start) in starts.iter().enumerate() {
+        firsts[i].store_slice(&mut block.first[start..][..4]);
+        seconds[i].store_slice(&mut block.second[start..][..4]);
     }
+}
+
+#[inline(always)]
+fn quad_at<S: Simd>(simd: S, numbers: &[f64], start: usize) -> f64x4<S> {
+    f64x4::from_slice(simd, &numbers[start..start + 4])
 }
