@@ -26,22 +26,36 @@ pub(crate) fn pow2<S: Simd>(simd: S, n: f64x4<S>) -> f64x4<S> {
 /// For whole `n` near `x / ln 2`, `e^x / 2^n − 1`, by the Padé approximant of degree six. Its one
 /// division costs less than the long chain of products in a polynomial.
 #[inline(always)]
-fn exp_rest<S: Simd>(x: f64x4<S>, n: f64x4<S>) -> f64x4<S> {
-    let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x));
-    let square = r * r;
-    let even = (square + 840.0).mul_add(square, 75_600.0).mul_add(square, 665_280.0);
-    let twice_odd = square.mul_add(84.0, 20_160.0).mul_add(square, 665_280.0) * r;
-    twice_odd / twice_odd.mul_add(-0.5, even)
+fn exp_rest<S: Simd>(x: Four<S>, n: Four<S>) -> Four<S> {
+    let [mut r, mut squares, mut even, mut twice_odd] = [x; 4];
+    for i in 0..4 {
+        r[i] = n[i].mul_add(-LN_2_LOW, n[i].mul_add(-LN_2_HIGH, x[i]));
+    }
+    for i in 0..4 {
+        squares[i] = r[i] * r[i];
+    }
+    for i in 0..4 {
+        even[i] = (squares[i] + 840.0).mul_add(squares[i], 75_600.0).mul_add(squares[i], 665_280.0);
+        twice_odd[i] = squares[i].mul_add(84.0, 20_160.0).mul_add(squares[i], 665_280.0) * r[i];
+    }
+    for i in 0..4 {
+        r[i] = twice_odd[i] / twice_odd[i].mul_add(-0.5, even[i]);
+    }
+    r
 }
 
 /// `e^x` for `x ≤ 0`, or 0 where `x` is below `floor` or NaN. The floor is at least −700.
 #[inline(always)]
 pub(crate) fn exp_above<S: Simd>(simd: S, x: Four<S>, floor: f64) -> Four<S> {
-    let mut exps = x;
+    let (mut n, mut scales) = (x, x);
     for i in 0..4 {
         let shifted = x[i].mul_add(LOG2_E, SHIFTER + 1023.0);
-        let scale = f64x4::from_bits(shifted.to_bits() << 52);
-        let exp = exp_rest(x[i], shifted - (SHIFTER + 1023.0)).mul_add(scale, scale);
+        n[i] = shifted - (SHIFTER + 1023.0);
+        scales[i] = f64x4::from_bits(shifted.to_bits() << 52);
+    }
+    let mut exps = exp_rest(x, n);
+    for i in 0..4 {
+        let exp = exps[i].mul_add(scales[i], scales[i]);
         exps[i] = x[i].simd_ge(floor).select(exp, splat(simd, 0.0));
     }
     exps
@@ -50,11 +64,14 @@ pub(crate) fn exp_above<S: Simd>(simd: S, x: Four<S>, floor: f64) -> Four<S> {
 /// `e^x` for `x ≤ 0`, as mantissas in `[1, 3)` and whole powers of two, which are −∞ for −∞.
 #[inline(always)]
 pub(crate) fn split_exp<S: Simd>(simd: S, x: Four<S>) -> (Four<S>, Four<S>) {
-    let (mut mantissas, mut n) = (x, x);
+    let mut n = x;
     for i in 0..4 {
         n[i] = (x[i] * LOG2_E).round_ties_even();
+    }
+    let mut mantissas = exp_rest(x, n);
+    for i in 0..4 {
         // Past 1e15, x has no digits left for the mantissa.
-        let rest = x[i].simd_gt(-1e15).select(exp_rest(x[i], n[i]), splat(simd, 0.0));
+        let rest = x[i].simd_gt(-1e15).select(mantissas[i], splat(simd, 0.0));
         mantissas[i] = rest.mul_add(2.0, 2.0);
         n[i] -= 1.0;
     }

@@ -81,7 +81,6 @@ fn log_densities<S: Simd, const GAPS: bool>(
             // A lane goes on with the steps that follow.
             prefetch(step, 2 * width as isize);
         }
-        let mut missing = zero.is_nan();
         for (pair, table) in table.as_chunks::<4>().0.chunks_exact(quads).enumerate() {
             let mut sums = [[zero; 4]; 2];
             for (quad, table) in table.iter().enumerate() {
@@ -104,13 +103,13 @@ fn log_densities<S: Simd, const GAPS: bool>(
             for side in 0..2 {
                 if let Some(factor) = normals.factors.get(2 * pair + side) {
                     let distances = totals(simd, sums[side]);
-                    missing |= distances.is_nan();
                     logs[(2 * pair + side) * stride + four] =
                         distances.mul_add(-0.5, if GAPS { 0.0 } else { factor.peak }).to_array();
                 }
             }
         }
-        let mut suspects = if GAPS { 0 } else { missing.to_bitmask() };
+        // A missing value spoils every distribution, so the first one tells.
+        let mut suspects = if GAPS { 0 } else { load(simd, &logs[four]).is_nan().to_bitmask() };
         while suspects != 0 {
             if !is_absent(steps[suspects.trailing_zeros() as usize]) {
                 return false;
