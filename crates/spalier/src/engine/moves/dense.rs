@@ -4,6 +4,7 @@
 
 use super::{Moves, TIE_BREAK, chosen, nothing};
 use crate::engine::arithmetic::Arithmetic;
+use crate::memory::prefetch;
 use crate::simd::*;
 
 pub(in crate::engine) struct Dense {
@@ -347,6 +348,10 @@ fn count_strip<S: Simd, const WIDTH: usize>(
         *copy = *row;
     }
     for (quad, column) in columns.chunks_exact(copy.len()).enumerate() {
+        // A large matrix of counts is walked down its columns, which no processor foresees.
+        for row in (4 * quad..4 * quad + 4).take_while(|_| quads >= 64) {
+            prefetch(&counts[..1], ((row + 8) * quads + first) as isize);
+        }
         add_outer(simd, column.iter().zip(&*copy), &mut counts[4 * quad * quads + first..], quads);
     }
 }
