@@ -74,6 +74,8 @@ class Fit:
         parameters: The number of free parameters: neither frozen nor zero from the outset.
         observations: The number of steps that are not wholly missing.
         passes: The passes over the data that the updates took.
+        stationary: Whether the start was held at the stationary distribution of the transitions.
+        held_out: The log-likelihood of held-out data, if that chose the number of states.
         candidates: If `states` was a range, the fit for each number, this one included.
         skipped: The numbers of states that gave no candidate, each with the reason.
     """
@@ -88,6 +90,8 @@ class Fit:
     parameters: int
     observations: int
     passes: int
+    stationary: bool = False
+    held_out: float | None = None
     candidates: list[Fit] = field(default_factory=list)
     skipped: dict[int, str] = field(default_factory=dict)
 
@@ -104,6 +108,7 @@ class Fit:
         ending = "converged" if self.converged else "not converged"
         others = [
             f"\n{len(fit.model.start)} states: AIC {fit.aic:.2f}, BIC {fit.bic:.2f}"
+            + ("" if fit.held_out is None else f", held-out {fit.held_out:.2f}")
             for fit in self.candidates
         ] + [f"\n{states} states: no fit, {reason}" for states, reason in self.skipped.items()]
         return (
@@ -156,6 +161,7 @@ def fit(
     weights: ArrayLike | None = None,
     topology: str = "full",
     end: bool = False,
+    stationary: bool = False,
     freeze: Iterable[str] | str = (),
     tie_emissions: Iterable[Any] = (),
     tie_transitions: Iterable[Any] = (),
@@ -173,7 +179,7 @@ def fit(
             `labels` names a column, a column "from_state" is read by default.
         emit_on: "states" (the default) or "transitions", where each arc has a distribution.
         states: The number of hidden states, or several numbers to choose from.
-        criterion: What chooses among them: "bic" or "aic".
+        criterion: What chooses among them: "bic", "aic" or "held_out", which cross-validates.
         emission: "categorical", "multinomial", "poisson", "gaussian" or "gaussian_mixture". Left
             out, text is categorical and numbers with fractions are Gaussian.
         covariance: "full" (the default), "diagonal", "spherical" or "tied".
@@ -198,6 +204,7 @@ def fit(
         topology: The transitions of a new model: "full", "left_right" or "banded".
             "left_right:2" and "banded:2" allow moves of two states.
         end: Give a new model end probabilities.
+        stationary: Start sequences in the stationary distribution of the transitions.
         freeze: Blocks to keep as they start: "start", "transitions", "emission", "probs",
             "rates", "weights", "means", "covariances". With `init` also parts of them, such as
             "transitions[0]", "transitions[Low][High]" or "end[1]".
@@ -215,7 +222,8 @@ def fit(
         choices, states = list(islice(states, _MOST_CHOICES)), None
         if init is not None:
             raise ValueError("states cannot be a range in a run from init; leave it out")
-    for name, switch in (("accelerate", accelerate), ("polish", polish), ("end", end)):
+    switches = {"accelerate": accelerate, "polish": polish, "end": end, "stationary": stationary}
+    for name, switch in switches.items():
         if type(switch) is not bool and not isinstance(switch, np.bool_):
             raise TypeError(f"{name} must be True or False, not {switch!r:.80}")
     if pseudocounts is not None and priors is None and isinstance(pseudocounts, Mapping):
@@ -265,6 +273,7 @@ def fit(
         "weights_by_row": weights_by_row,
         "topology": text("topology", topology) or "full",
         "end": bool(end),
+        "stationary": bool(stationary),
         "tie_emissions": _groups("tie_emissions", tie_emissions),
         "tie_transitions": _groups("tie_transitions", tie_transitions),
         "seed": seed,

@@ -50,3 +50,16 @@ def test_bad_options_are_named(options, message):
 def test_good_turing_takes_only_counts(count):
     with pytest.raises(ValueError, match="counts"):
         spalier.good_turing([1, count])
+
+
+def test_held_out_likelihood_chooses_among_stationary_fits():
+    counts = np.random.default_rng(0).poisson(np.tile(np.repeat([2, 20], 15), 4))
+    options = {"emission": "poisson", "states": [1, 2], "stationary": True}
+    fit = spalier.fit(counts, criterion="held_out", **options)
+    assert (fit.stationary, fit.parameters) == (True, 4)
+    assert_allclose(fit.model.start @ fit.model.transitions, fit.model.start)
+    assert fit.candidates[0].held_out < fit.candidates[1].held_out == fit.held_out
+    assert "held-out" in repr(fit)
+    assert spalier.fit(counts, **options).held_out is None
+    with pytest.raises(ValueError, match="end probabilities"):
+        spalier.fit(counts, end=True, **options)

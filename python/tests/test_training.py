@@ -93,7 +93,7 @@ def test_viterbi_training_records_the_best_path(regimes):
         ({"labels": PRESSURE, "states": 3}, "states is 3, but the number of different labels is 2"),
         ({"states": range(3)}, "states must be a whole number from 1"),
         ({"states": range(1, 10**12)}, "states must hold"),
-        ({"states": [1, 2], "criterion": "best"}, "choose bic or aic"),
+        ({"states": [1, 2], "criterion": "best"}, "choose bic, aic or held-out"),
         ({"states": 2, "method": "guess"}, "baum-welch, viterbi, anneal or genetic"),
         ({"states": 2, "accelerate": "no"}, "accelerate must be"),
         ({"states": 2, "pseudocounts": {"moves": 1}}, "pseudocounts has the key"),

@@ -36,6 +36,7 @@ pub struct Options<'py> {
     smoothing: Option<String>,
     topology: String,
     end: bool,
+    stationary: bool,
     tie_emissions: Vec<Vec<String>>,
     tie_transitions: Vec<Vec<String>>,
     weights: Option<Any<'py>>,
@@ -207,6 +208,7 @@ pub fn fit<'py>(
     let (weights, polish, end) = (options.weights(&input, data)?, options.polish, options.end);
     let smoothing =
         options.smoothing.as_deref().map(str::parse).transpose().map_err(from_engine)?;
+    let stationary = options.stationary;
     let topology = options.topology.parse().map_err(from_engine)?;
     let (tied_emissions, tied_rows) = (&options.tie_emissions, &options.tie_transitions);
     let (observer, accelerate) = (options.observer.as_ref(), options.accelerate);
@@ -244,6 +246,7 @@ pub fn fit<'py>(
             .polish(polish)
             .topology(topology)
             .end(end)
+            .stationary(stationary)
             .criterion(criterion)
             .seed(seed)
             .max_iter(max_iter)
@@ -269,6 +272,8 @@ fn fields<'py>(py: Python<'py>, fit: Fit, input: &Input<'_>) -> PyResult<Bound<'
     fields.set_item(intern!(py, "parameters"), fit.parameters)?;
     fields.set_item(intern!(py, "observations"), fit.observations)?;
     fields.set_item(intern!(py, "passes"), fit.passes)?;
+    fields.set_item(intern!(py, "stationary"), fit.stationary)?;
+    fields.set_item(intern!(py, "held_out"), fit.held_out)?;
     fields.set_item(intern!(py, "candidates"), candidates.collect::<PyResult<Vec<_>>>()?)?;
     fields.set_item(intern!(py, "skipped"), skipped.into_py_dict(py)?)?;
     Ok(fields)

@@ -25,7 +25,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = states, required_unless_present_any = ["init", "labels"])]
     states: Option<RangeInclusive<usize>>,
 
-    /// What chooses from a range of states: bic or aic
+    /// What chooses from a range of states: bic, aic or held-out
     #[arg(long, value_name = "NAME", default_value_t)]
     criterion: Criterion,
 
@@ -112,6 +112,10 @@ pub struct Arguments {
     /// Give the model end probabilities, so that it learns where sequences stop
     #[arg(long, conflicts_with = "init", help_heading = "Constraints")]
     end: bool,
+
+    /// Start sequences in the stationary distribution of the transitions
+    #[arg(long, help_heading = "Constraints")]
+    stationary: bool,
 
     /// Keep these as they start: start, transitions, emission, probs, rates, weights, means,
     /// covariances; with --init also parts, such as transitions[0][1]
@@ -226,7 +230,10 @@ impl Arguments {
         for group in &self.tie_transitions {
             training = training.tie_transitions(group.split(',').map(str::trim));
         }
-        training.topology(self.topology.unwrap_or_default()).end(self.end)
+        training
+            .topology(self.topology.unwrap_or_default())
+            .end(self.end)
+            .stationary(self.stationary)
     }
 
     fn choices(&self) -> Option<RangeInclusive<usize>> {
@@ -287,9 +294,13 @@ fn as_json(fit: &Fit) -> Result<serde_json::Value> {
         "passes": fit.passes,
         "parameters": fit.parameters,
         "observations": fit.observations,
+        "stationary": fit.stationary,
         "history": fit.history,
         "model": model_json(&fit.model)?,
     });
+    if let Some(held_out) = fit.held_out {
+        fields["held_out"] = held_out.into();
+    }
     if !fit.candidates.is_empty() {
         fields["candidates"] = fit.candidates.iter().map(as_json).collect::<Result<_>>()?;
     }
@@ -298,12 +309,14 @@ fn as_json(fit: &Fit) -> Result<serde_json::Value> {
 
 fn candidates(fit: &Fit) -> Grid {
     let mut grid = Grid::new(1);
-    grid.row(&["states"], ["log-likelihood", "parameters", "AIC", "BIC"]);
+    let heading = ["log-likelihood", "parameters", "AIC", "BIC"].into_iter();
+    grid.row(&["states"], heading.chain(fit.held_out.map(|_| "held-out")));
     for other in &fit.candidates {
         let states = other.model.states();
         let mark = if states == fit.model.states() { " (chosen)" } else { "" };
         let [score, aic, bic] = [other.log_likelihood, other.aic, other.bic].map(logarithm);
-        grid.row(&[&format!("{states}{mark}")], [score, other.parameters.to_string(), aic, bic]);
+        let cells = [score, other.parameters.to_string(), aic, bic].into_iter();
+        grid.row(&[&format!("{states}{mark}")], cells.chain(other.held_out.map(logarithm)));
     }
     grid
 }

@@ -93,3 +93,12 @@ fn a_search_from_a_model_takes_constraints_and_a_seed() {
     );
     assert_ne!(fit["history"], workspace.json(&format!("{command} --seed 1"))["history"]);
 }
+
+#[test]
+fn held_out_likelihood_chooses_among_stationary_fits() {
+    let command = "fit examples/gdp.csv --states 1-2 --stationary --criterion held_out";
+    let fit = Workspace::new().json(command);
+    assert_eq!((&fit["stationary"], &fit["parameters"]), (&json!(true), &json!(6)));
+    assert_eq!(fit["held_out"], fit["candidates"][1]["held_out"]);
+    assert!(fit["held_out"].as_f64() > fit["candidates"][0]["held_out"].as_f64());
+}

@@ -68,7 +68,7 @@ impl Emission for Gaussian {
     }
 
     fn parameter_count(&self, frozen: &Frozen) -> usize {
-        self.0.parameter_count(frozen)
+        self.0.parameter_count(frozen, self.states())
     }
 
     fn log_densities(&self, block: &mut Block, logs: &mut Columns) {

@@ -187,8 +187,8 @@ impl Emission for GaussianMixture {
     }
 
     fn parameter_count(&self, frozen: &Frozen) -> usize {
-        let weights = self.weights.iter().filter(|&&weight| weight > 0.0).count() - self.states();
-        frozen.count("weights", weights) + self.normals.parameter_count(frozen)
+        let used = self.weights.iter().filter(|&&weight| weight > 0.0).count();
+        frozen.count("weights", used - self.states()) + self.normals.parameter_count(frozen, used)
     }
 
     fn log_densities(&self, block: &mut Block, logs: &mut Columns) {

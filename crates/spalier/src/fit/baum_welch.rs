@@ -35,7 +35,7 @@ impl Improver for BaumWelch {
             self.statistics.take().map_or_else(|| goal.pass().statistics(model), Ok)?;
         let plain = goal.updated(model, &statistics)?;
         let leap = self.leaps.as_mut().and_then(|leaps| leaps.next(model, &plain, &statistics));
-        if let Some(leap) = leap {
+        if let Some(leap) = leap.map(|leap| goal.settings.started(leap)).transpose()? {
             // Only a plain update can show that little is left to gain, so a leap must gain more.
             let least = objective + goal.least_gain.unwrap_or(0.0);
             match self.score(goal, &leap, is_last) {

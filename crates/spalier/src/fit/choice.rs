@@ -5,29 +5,55 @@ use std::str::FromStr;
 
 use super::family::MOST_STATES;
 use super::soundness::Soundness;
-use crate::{Error, Fit, Result};
+use super::source::Source;
+use super::{Family, OnProgress, Training};
+use crate::{Error, Fit, Result, Sequences};
 
-/// What decides between fits with different numbers of states. The lowest value wins.
+/// What decides between fits with different numbers of states.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Criterion {
-    /// [`Fit::bic`].
+    /// The lowest [`Fit::bic`].
     #[default]
     Bic,
-    /// [`Fit::aic`], which tends to choose more states.
+    /// The lowest [`Fit::aic`], which tends to choose more states.
     Aic,
+    /// The highest [`Fit::held_out`], from five-fold cross-validation. It takes six times the work.
+    HeldOut,
+}
+
+impl Training<'_> {
+    /// `source` is `data`, with any weights.
+    pub(super) fn choose(
+        &self,
+        counts: &[usize],
+        family: &Family,
+        data: &Sequences<'_>,
+        source: &dyn Source,
+        report: &mut OnProgress<'_>,
+    ) -> Result<Fit> {
+        self.criterion.choose(counts, |states| {
+            let (soundness, mut fit) = self.search(states, family, data, source, report)?;
+            if self.criterion == Criterion::HeldOut {
+                fit.held_out = Some(self.held_out(states, family, data, source, report)?);
+            }
+            Ok((soundness, fit))
+        })
+    }
 }
 
 impl Criterion {
+    /// The lower, the better.
     fn of(self, fit: &Fit) -> f64 {
         match self {
             Self::Bic => fit.bic,
             Self::Aic => fit.aic,
+            Self::HeldOut => fit.held_out.map_or(f64::INFINITY, |score| -score),
         }
     }
 
     /// Fits each of `counts`, which are sorted. A tie goes to the fewest states.
-    pub(super) fn choose(
+    fn choose(
         self,
         counts: &[usize],
         mut fit: impl FnMut(usize) -> Result<(Soundness, Fit)>,
@@ -70,6 +96,7 @@ impl fmt::Display for Criterion {
         f.pad(match self {
             Self::Bic => "bic",
             Self::Aic => "aic",
+            Self::HeldOut => "held-out",
         })
     }
 }
@@ -78,8 +105,13 @@ impl FromStr for Criterion {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let unknown = || Error::Option(format!("criterion {name:?} is unknown: choose bic or aic"));
-        let is_named = |criterion: &Self| criterion.to_string().eq_ignore_ascii_case(name);
-        [Self::Bic, Self::Aic].into_iter().find(is_named).ok_or_else(unknown)
+        match name.replace(['-', '_', ' '], "").to_lowercase().as_str() {
+            "bic" => Ok(Self::Bic),
+            "aic" => Ok(Self::Aic),
+            "heldout" => Ok(Self::HeldOut),
+            _ => Err(Error::Option(format!(
+                "criterion {name:?} is unknown: choose bic, aic or held-out"
+            ))),
+        }
     }
 }

@@ -34,6 +34,7 @@ impl Landscape {
     /// The objective at `point`; −∞ where there is no model, or it rules out the data.
     pub fn height(&mut self, goal: &Goal<'_>, point: &[f64]) -> Result<f64> {
         let Ok(model) = self.space.model(point) else { return Ok(f64::NEG_INFINITY) };
+        let model = goal.settings.started(model)?;
         let score = match goal.pass().log_likelihood(&model) {
             Err(Error::Impossible { .. }) => return Ok(f64::NEG_INFINITY),
             score => score?,
@@ -53,7 +54,7 @@ pub(super) struct Explorer<S> {
 
 impl<S: Default> Explorer<S> {
     pub fn new(start: usize, model: &Hmm, settings: Settings<'_>) -> Result<Self> {
-        let space = Space::new(model, settings.frozen, settings.ties);
+        let space = Space::new(model, &settings.unfree(), settings.ties);
         let (method, parameters) = (settings.method, space.dimensions());
         if model.hidden_parameters(settings.frozen) > 0 {
             return Err(Error::Option(format!(

@@ -130,10 +130,13 @@ impl Goal<'_> {
     }
 
     pub fn updated(&self, model: &Hmm, statistics: &Statistics) -> Result<Hmm> {
-        let Settings { priors, frozen, ties, smoothing, .. } = self.settings;
+        let Settings { priors, frozen, ties, smoothing, stationary, .. } = self.settings;
         match smoothing {
             Some(Smoothing::GoodTuring) => {
                 model.updated(&statistics.clone().with_good_turing(model), priors, frozen)
+            }
+            None if stationary => {
+                model.updated_stationary(&ties.pooled(model, statistics), priors, frozen, ties)
             }
             None => model.updated(&ties.pooled(model, statistics), priors, frozen),
         }

@@ -8,6 +8,7 @@ mod constraints;
 mod family;
 mod genetic;
 mod groups;
+mod held_out;
 mod labels;
 mod landscape;
 mod leap;
@@ -21,6 +22,7 @@ mod search;
 mod soundness;
 mod source;
 mod starts;
+mod stationary;
 mod topology;
 mod viterbi;
 mod weights;
@@ -71,6 +73,7 @@ pub struct Training<'a> {
     priors: Option<Priors>,
     frozen: Frozen,
     outline: Outline,
+    stationary: bool,
     tied_emissions: Vec<Vec<String>>,
     tied_transitions: Vec<Vec<String>>,
     weights: Option<&'a [f64]>,
@@ -135,6 +138,7 @@ impl<'a> Training<'a> {
             priors: None,
             frozen: Frozen::default(),
             outline: Outline::default(),
+            stationary: false,
             tied_emissions: Vec::new(),
             tied_transitions: Vec::new(),
             weights: None,
@@ -240,6 +244,7 @@ impl<'a> Training<'a> {
             return Err(Error::Option(format!("tol must be 0 or more, not {}", self.tol)));
         }
         self.check_constraints()?;
+        self.check_stationary()?;
         let labelled = self.labels.map(|labels| labels::attach(data, labels)).transpose()?;
         let labelled = self.label_arcs(labelled)?;
         let data = labelled.as_ref().unwrap_or(data);
@@ -263,13 +268,12 @@ impl<'a> Training<'a> {
         if data.observed_steps() == 0 {
             return Err(Error::NoData);
         }
-        let mut search = |states, family| self.search(states, family, data, source, report);
         match &self.origin {
             Origin::Model(model) => self.improve(model, data, source, report),
-            Origin::Seeded { states, family } => Ok(search(*states, family)?.1),
-            Origin::Choice { states, family } => {
-                self.criterion.choose(states, |states| search(states, family))
+            Origin::Seeded { states, family } => {
+                Ok(self.search(*states, family, data, source, report)?.1)
             }
+            Origin::Choice { states, family } => self.choose(states, family, data, source, report),
         }
     }
 
@@ -283,6 +287,7 @@ impl<'a> Training<'a> {
             polish,
             seed,
             smoothing,
+            stationary: self.stationary,
             ties,
             priors,
             frozen,

@@ -45,6 +45,11 @@ pub struct Fit {
     pub parameters: usize,
     /// The number of steps that are not wholly missing, each with the weight of its sequence.
     pub observations: usize,
+    /// Whether the start was held at the stationary distribution of the transitions.
+    pub stationary: bool,
+    /// The log-likelihood of held-out data, if [`Criterion::HeldOut`](super::Criterion::HeldOut)
+    /// chose the number of states.
+    pub held_out: Option<f64>,
     /// After [`Training::choosing`](super::Training::choosing), the fit for each number of states,
     /// this one included.
     pub candidates: Vec<Fit>,
@@ -68,6 +73,8 @@ impl Fit {
             passes: run.passes,
             parameters: run.parameters,
             observations: observations.round() as usize,
+            stationary: run.stationary,
+            held_out: None,
             history: run.history,
             model: run.model.without_unused_arcs()?,
             candidates: Vec::new(),

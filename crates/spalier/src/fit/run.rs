@@ -16,6 +16,7 @@ pub(super) struct Settings<'a> {
     pub polish: bool,
     pub seed: u64,
     pub smoothing: Option<Smoothing>,
+    pub stationary: bool,
     pub ties: &'a Ties,
     pub priors: &'a Priors,
     pub frozen: &'a Frozen,
@@ -42,6 +43,7 @@ pub(super) struct Run {
     pub model: Hmm,
     /// Counted at the outset, because a probability that training takes to zero was still free.
     pub parameters: usize,
+    pub stationary: bool,
     /// The score of each model so far.
     pub history: Vec<f64>,
     /// The last score plus the log-prior.
@@ -52,15 +54,17 @@ pub(super) struct Run {
 
 impl Run {
     pub fn new(start: usize, model: Hmm, settings: Settings<'_>) -> Result<Self> {
+        let (model, unfree) = (settings.started(model)?, settings.unfree());
         Ok(Self {
             start,
             improver: settings.method.improver(start, &model, settings)?,
             awaits_polish: settings.polish && settings.method.is_search(),
             searched: 0,
             parameters: match settings.ties.is_empty() {
-                true => model.parameter_count(settings.frozen),
-                false => model.constrained_count(settings.frozen, settings.ties),
+                true => model.parameter_count(&unfree),
+                false => model.constrained_count(&unfree, settings.ties),
             },
+            stationary: settings.stationary,
             model,
             history: Vec::new(),
             objective: f64::NEG_INFINITY,
@@ -210,6 +214,7 @@ mod tests {
                 polish: false,
                 seed: 0,
                 smoothing: None,
+                stationary: false,
                 ties: &Ties::default(),
                 priors: &Priors::default(),
                 frozen: &Frozen::default(),

@@ -78,6 +78,16 @@ impl Frozen {
         self.looked_up(model, &Ties::default()).map(drop)
     }
 
+    /// Whether the named block, or any part of it, is frozen.
+    pub(crate) fn touches(&self, name: &str) -> bool {
+        self.contains(name) || self.parts.iter().any(|(block, _)| *block == name)
+    }
+
+    pub(crate) fn with_start(mut self) -> Self {
+        self.blocks.push("start");
+        self
+    }
+
     pub(crate) fn has_parts(&self) -> bool {
         !self.parts.is_empty() || !self.entries.is_empty()
     }

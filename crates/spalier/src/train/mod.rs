@@ -6,6 +6,7 @@ mod parameters;
 mod path;
 mod priors;
 mod space;
+mod stationary;
 mod statistics;
 mod ties;
 mod update;

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2};
 
 use super::parameters::{Covariances, Parameters, blocks};
 use super::{Frozen, Ties};
-use crate::{Covariance, Hmm, Result};
+use crate::{Covariance, GaussianMixture, Hmm, Result};
 
 /// A free probability or rate stays above this, because zero would be for ever.
 const LEAST: f64 = 1e-100;
@@ -136,7 +136,16 @@ impl Space {
                     continue;
                 }
                 let tables = &self.origin.0;
+                // A component without weight has no say, unless others share its covariance.
+                let weights =
+                    emission.downcast_ref::<GaussianMixture>().map(|_| &tables[1 + model.states()]);
+                let is_unused = |entry: usize| {
+                    weights.is_some_and(|all| all[entry / (block.len() / all.len())] == 0.0)
+                };
                 let part = |entry: usize| match covariances {
+                    Some(shape) if is_unused(entry) && (name == "means" || shape.copies == 1) => {
+                        None
+                    }
                     Some(shape) if name == "means" => {
                         Some(Part::Mean(entry, tables[table + 1][shape.variance_at(entry)].sqrt()))
                     }

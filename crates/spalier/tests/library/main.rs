@@ -20,6 +20,7 @@ mod reference;
 mod sampling;
 mod searches;
 mod stationary;
+mod stationary_start;
 mod support;
 mod transitions;
 mod transitions_strip;

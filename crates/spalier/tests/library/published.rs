@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use spalier::ndarray::array;
-use spalier::{Categorical, Chain, Family, Hmm, Poisson, Sequences, Training};
+use spalier::{Categorical, Chain, Family, Gaussian, Hmm, Poisson, Sequences, Training};
 
+use crate::fitting::FULL;
 use crate::support::*;
 
-pub fn earthquakes(path: &Path) -> Outcome<Sequences<'static>> {
+pub fn second_column(path: &Path) -> Outcome<Sequences<'static>> {
     let text = read_text(path)?;
     let counts = text.lines().skip(1).filter_map(|line| line.split(',').nth(1));
     Ok(Sequences::numbers(counts.map(str::parse).collect::<Result<Vec<f64>, _>>()?, 1)?)
@@ -40,7 +41,7 @@ fn the_earthquake_trace_of_zucchini_and_macdonald() -> Outcome {
         .accelerate(false)
         .max_iter(30)
         .tol(0.0)
-        .fit(&earthquakes(&path)?)?;
+        .fit(&second_column(&path)?)?;
     for iteration in [0, 1, 2, 30] {
         assert_within(fit.history[iteration], number(&trace[iteration.to_string()]), 6e-6);
     }
@@ -52,7 +53,7 @@ fn three_states_of_earthquakes_for_any_seed() -> Outcome {
     let Some(path) = data_file("series/earthquakes.csv") else {
         return Ok(());
     };
-    let data = earthquakes(&path)?;
+    let data = second_column(&path)?;
     for seed in 0..10 {
         let fit = Training::new(3, Family::Poisson).seed(seed).fit(&data)?;
         assert!(fit.converged);
@@ -113,5 +114,57 @@ fn a_default_fit_finds_the_domains_of_phage_lambda() -> Outcome {
     };
     let family = Family::Categorical { symbols: names(&["A", "C", "G", "T"]) };
     assert_within(Training::new(2, family).fit(&bases(&path)?)?.log_likelihood, -66678.07, 0.005);
+    Ok(())
+}
+
+#[test]
+fn default_fits_match_the_recomputed_ones() -> Outcome {
+    let Some(path) = data_file("series/published.json") else {
+        return Ok(());
+    };
+    let (published, mut checked) = (read_json(&path)?, 0);
+    for entry in list(&published["entries"]) {
+        let (id, expected) = (entry["id"].as_str().ok_or("no id")?, &entry["recomputed"]);
+        let (family, states) = match id.split('-').collect::<Vec<_>>()[..] {
+            ["earthquakes" | "lamb", states, ..] => (Family::Poisson, states),
+            ["speed", "rt", states] => (FULL, states),
+            _ => continue,
+        };
+        let data = second_column(&path.with_file_name(entry["file"].as_str().ok_or("no file")?))?;
+        let training = Training::new(states.parse()?, family);
+        let fit = training.stationary(id.ends_with("stationary")).fit(&data)?;
+        let chain = fit.model.chain();
+        let (name, values) = match fit.model.emission().downcast_ref::<Poisson>() {
+            Some(poisson) => ("rates", poisson.rates()),
+            None => ("means", emission::<Gaussian>(&fit.model).means()),
+        };
+        for (name, found, tolerance) in [
+            ("loglik", vec![fit.log_likelihood], 1e-7),
+            ("n_params", vec![fit.parameters as f64], 0.0),
+            ("aic", vec![fit.aic], 1e-6),
+            ("bic", vec![fit.bic], 1e-6),
+            ("start", chain.start().to_vec(), 1e-3),
+            ("transition", chain.transitions().into_iter().collect(), 1e-3),
+            (name, values.iter().copied().collect(), 1e-3),
+        ] {
+            if let Some(expected) = expected.get(name) {
+                assert_all_close(&found, &numbers(expected), tolerance, format!("{id}: {name}"));
+            }
+        }
+        checked += 1;
+    }
+    assert_eq!(checked, 7 + 5 + 2);
+    Ok(())
+}
+
+#[test]
+fn bic_picks_three_states_of_earthquakes_with_a_stationary_start() -> Outcome {
+    let Some(path) = data_file("series/earthquakes.csv") else {
+        return Ok(());
+    };
+    let training = Training::choosing(1..=6, Family::Poisson).stationary(true);
+    let fit = training.fit(&second_column(&path)?)?;
+    assert_eq!(fit.model.states(), 3);
+    assert_within(fit.bic, 700.976, 1e-3);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use spalier::*;
 
 use crate::fitting::{FULL, changed, draw, gaussians};
-use crate::published::earthquakes;
+use crate::published::second_column;
 use crate::support::*;
 
 const SEARCHES: [Method; 2] = [Method::Anneal, Method::Genetic];
@@ -11,7 +11,7 @@ const SEARCHES: [Method; 2] = [Method::Anneal, Method::Genetic];
 #[test]
 fn alone_they_find_the_best_known_fits_of_the_earthquakes() -> Outcome {
     let Some(path) = data_file("series/earthquakes.csv") else { return Ok(()) };
-    let data = earthquakes(&path)?;
+    let data = second_column(&path)?;
     for method in SEARCHES {
         for (states, best) in [(2, -341.8787), (3, -328.5275)] {
             let training = || Training::new(states, Family::Poisson).method(method).polish(false);

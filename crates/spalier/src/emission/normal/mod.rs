@@ -136,14 +136,15 @@ impl Normals {
         &check::entries(&self.covariances)[index * self.covariance_len()..][..self.covariance_len()]
     }
 
-    pub fn parameter_count(&self, frozen: &Frozen) -> usize {
+    /// `used` is the number of Gaussians that have any weight.
+    pub fn parameter_count(&self, frozen: &Frozen, used: usize) -> usize {
         let each = match self.kind {
             Covariance::Spherical => 1,
             Covariance::Diagonal => self.width,
             Covariance::Full | Covariance::Tied => self.width * (self.width + 1) / 2,
         };
-        frozen.count("means", self.means.len())
-            + frozen.count("covariances", self.count() / self.group() * each)
+        let covariances = used.min(self.count() / self.group());
+        frozen.count("means", used * self.width) + frozen.count("covariances", covariances * each)
     }
 
     pub fn sample(&self, index: usize, rng: &mut dyn Rng, row: &mut [f64]) {
