@@ -24,7 +24,12 @@ from ._emissions import (
     Multinomial,
     Poisson,
 )
-from ._errors import CollapsedStateError, ConvergenceWarning, ImpossibleSequenceError
+from ._errors import (
+    CollapsedStateError,
+    ConvergenceWarning,
+    DegeneracyWarning,
+    ImpossibleSequenceError,
+)
 from ._fitting import Fit, Priors, fit, initial_model
 from ._good_turing import GoodTuring, good_turing
 from ._model import HMM, load
@@ -38,6 +43,7 @@ __all__ = [
     "CollapsedStateError",
     "ConvergenceWarning",
     "CustomEmission",
+    "DegeneracyWarning",
     "Difference",
     "Evaluation",
     "Fit",

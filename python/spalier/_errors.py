@@ -11,3 +11,7 @@ class CollapsedStateError(ValueError):
 
 class ConvergenceWarning(UserWarning):
     """A fit used up the default number of iterations."""
+
+
+class DegeneracyWarning(UserWarning):
+    """No start led to a sound model: some state collapsed, or rests on a handful of points."""

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._errors import ConvergenceWarning
+from ._errors import ConvergenceWarning, DegeneracyWarning
 from ._inputs import prepare
 from ._labels import by_row, states_left_column, take_column
 from ._model import HMM
@@ -44,6 +44,7 @@ class Priors:
         scatter: Added to each Gaussian's sum of squared deviations, shaped like the covariances.
             One number goes on the diagonal.
         scatter_weight: How many observations `scatter` is worth, per Gaussian.
+        variance_floor: The least variance of each column (D), kept in every direction.
     """
 
     start: ArrayLike = 0
@@ -56,6 +57,7 @@ class Priors:
     means_weight: ArrayLike = 0
     scatter: ArrayLike = 0
     scatter_weight: ArrayLike = 0
+    variance_floor: ArrayLike = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,6 +78,11 @@ class Fit:
         passes: The passes over the data that the updates took.
         stationary: Whether the start was held at the stationary distribution of the transitions.
         held_out: The log-likelihood of held-out data, if that chose the number of states.
+        starts: The starts that were tried, split-and-merge moves included.
+        starts_agreed: How many of them came within 0.01 of this optimum.
+        regularised: Whether every start collapsed, so that the variances were given a floor.
+        warning: What is wrong with the model, if it is regularised or a state rests on a handful
+            of points.
         candidates: If `states` was a range, the fit for each number, this one included.
         skipped: The numbers of states that gave no candidate, each with the reason.
     """
@@ -90,6 +97,10 @@ class Fit:
     parameters: int
     observations: int
     passes: int
+    starts: int
+    starts_agreed: int
+    regularised: bool
+    warning: str | None
     stationary: bool = False
     held_out: float | None = None
     candidates: list[Fit] = field(default_factory=list)
@@ -111,6 +122,8 @@ class Fit:
             + ("" if fit.held_out is None else f", held-out {fit.held_out:.2f}")
             for fit in self.candidates
         ] + [f"\n{states} states: no fit, {reason}" for states, reason in self.skipped.items()]
+        if self.warning:
+            others.append(f"\nWarning: {self.warning}")
         return (
             f"Fit: log-likelihood {self.log_likelihood:.4f}, AIC {self.aic:.2f}, "
             f"BIC {self.bic:.2f}, {ending} after {self.iterations} iterations\n{self.model!r}"
@@ -295,6 +308,8 @@ def fit(
     if not fields["converged"] and max_iter is None and tol != 0:
         message = f"not converged after {fields['iterations']} iterations; raise max_iter to go on"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    if fields["warning"]:
+        warnings.warn(fields["warning"], DegeneracyWarning, stacklevel=2)
     return Fit._from_fields(fields)
 
 

@@ -12,7 +12,7 @@ class Progress(NamedTuple):
 
     Attributes:
         start: The start being worked on, from 0. Promising starts come up more than once.
-        starts: The number of starts.
+        starts: The number of starts so far. Split-and-merge moves add to it.
         iteration: The updates that this start has had.
         log_likelihood: Its log-likelihood: that of a sample, while large data is explored.
     """

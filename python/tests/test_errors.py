@@ -103,3 +103,11 @@ def test_a_collapse_names_the_state():
 def test_a_missing_file(tmp_path):
     with pytest.raises(FileNotFoundError):
         spalier.load(tmp_path / "absent.json")
+
+
+def test_a_regularised_fit_warns_with_the_cause():
+    x = np.column_stack([np.sin(np.arange(50)), np.ones(50)])
+    with pytest.warns(spalier.DegeneracyWarning, match="column 2 of 2 is constant"):
+        fit = spalier.fit(x, states=2)
+    assert fit.regularised
+    assert fit.warning in repr(fit)

@@ -28,7 +28,7 @@ impl Activity {
         if self.0.is_hidden() {
             return;
         }
-        if self.0.length().is_none() && progress.starts > 1 {
+        if self.0.length() != Some(progress.starts as u64) && progress.starts > 1 {
             self.0.set_length(progress.starts as u64);
             self.0.set_style(style("{spinner} [{bar:16}] start {pos}/{len}, {msg} {elapsed}"));
         }

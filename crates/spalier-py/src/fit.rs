@@ -93,6 +93,7 @@ impl Options<'_> {
             means_weight: field("means_weight")?,
             scatter: field("scatter")?,
             scatter_weight: field("scatter_weight")?,
+            variance_floor: field("variance_floor")?,
         }))
     }
 }
@@ -274,6 +275,10 @@ fn fields<'py>(py: Python<'py>, fit: Fit, input: &Input<'_>) -> PyResult<Bound<'
     fields.set_item(intern!(py, "passes"), fit.passes)?;
     fields.set_item(intern!(py, "stationary"), fit.stationary)?;
     fields.set_item(intern!(py, "held_out"), fit.held_out)?;
+    fields.set_item(intern!(py, "starts"), fit.starts)?;
+    fields.set_item(intern!(py, "starts_agreed"), fit.starts_agreed)?;
+    fields.set_item(intern!(py, "regularised"), fit.regularised)?;
+    fields.set_item(intern!(py, "warning"), fit.warning)?;
     fields.set_item(intern!(py, "candidates"), candidates.collect::<PyResult<Vec<_>>>()?)?;
     fields.set_item(intern!(py, "skipped"), skipped.into_py_dict(py)?)?;
     Ok(fields)

@@ -78,7 +78,7 @@ pub enum Error {
         state: StateName,
     },
 
-    /// No seeded start led to a model without a collapsed state. The text gives the likely cause.
+    /// Every seeded start collapsed, even with a floor on variances. The text gives the likely cause.
     #[error("every start collapsed: {0}")]
     EveryStartCollapsed(String),
 

@@ -200,6 +200,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
     for (states, reason) in &fit.skipped {
         tell("warning", &format!("no fit with {}: {reason}", counted(*states, "state")));
     }
+    fit.warning.iter().for_each(|warning| tell("warning", warning));
     if !fit.converged && arguments.tol > 0.0 {
         let iterations = counted(fit.iterations, "iteration");
         tell("warning", &format!("not converged after {iterations}; raise --max-iter to go on"));
@@ -295,6 +296,10 @@ fn as_json(fit: &Fit) -> Result<serde_json::Value> {
         "parameters": fit.parameters,
         "observations": fit.observations,
         "stationary": fit.stationary,
+        "starts": fit.starts,
+        "starts_agreed": fit.starts_agreed,
+        "regularised": fit.regularised,
+        "warning": fit.warning,
         "history": fit.history,
         "model": model_json(&fit.model)?,
     });
@@ -333,6 +338,9 @@ fn as_text(fit: &Fit, dataset: &Dataset) -> String {
         grid.row(&["labelled"], [known.count()]);
     }
     grid.row(&["sequences"], [dataset.sequences.count()]);
+    if fit.starts > 1 {
+        grid.row(&["starts agreed"], [format!("{} of {}", fit.starts_agreed, fit.starts)]);
+    }
     grid.row(&["converged"], [if fit.converged { "yes" } else { "no" }]);
     let text = format!("{}\n{grid}", model_view::describe(&fit.model));
     if fit.candidates.is_empty() { text } else { format!("{}\n{text}", candidates(fit)) }

@@ -23,6 +23,7 @@ pub use given::LogDensities;
 pub use mixture::GaussianMixture;
 pub use multinomial::Multinomial;
 pub use normal::Covariance;
+pub(crate) use normal::raise_to_floor;
 pub use poisson::Poisson;
 use rand::{Rng, RngExt};
 pub(crate) use select::{select, select_built_in};

@@ -78,9 +78,9 @@ impl Criterion {
         });
         let Some((_, best)) = ranking.cloned() else { return Err(skipped.swap_remove(0).1) };
         let mut candidates = Vec::new();
-        for (_, fit) in fits {
+        for (soundness, fit) in fits {
             if self.of(&fit) < self.of(&best) {
-                let reason = "in every start, some state rests on a handful of points".to_owned();
+                let reason = soundness.complaint().to_owned();
                 skipped.push((fit.model.states(), Error::Option(reason)));
             } else {
                 candidates.push(fit);

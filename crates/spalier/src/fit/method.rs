@@ -54,8 +54,14 @@ impl Method {
         model: &Hmm,
         settings: Settings<'_>,
     ) -> Result<Box<dyn Improver>> {
+        let has_floor = !settings.priors.variance_floor.is_zero();
+        if has_floor && self.is_search() {
+            return Err(Error::Option(format!(
+                "variance_floor does not apply to the method {self}"
+            )));
+        }
         Ok(match self {
-            Self::BaumWelch => Box::new(BaumWelch::new(model, settings.accelerate)),
+            Self::BaumWelch => Box::new(BaumWelch::new(model, settings.accelerate && !has_floor)),
             Self::Viterbi => Box::<Viterbi>::default(),
             Self::Anneal => Box::new(Explorer::<Anneal>::new(start, model, settings)?),
             Self::Genetic => Box::new(Explorer::<Genetic>::new(start, model, settings)?),

@@ -16,6 +16,7 @@ mod method;
 mod on_arcs;
 mod order;
 mod outcome;
+mod regroup;
 mod run;
 mod sample;
 mod search;
@@ -24,6 +25,7 @@ mod source;
 mod starts;
 mod stationary;
 mod topology;
+mod tournament;
 mod viterbi;
 mod weights;
 
@@ -38,7 +40,7 @@ use family::MOST_STATES;
 pub use method::Method;
 pub use outcome::{Fit, Progress};
 use run::{Run, Settings};
-use search::Search;
+use search::{Found, Search};
 use soundness::Soundness;
 use source::Source;
 use topology::Outline;
@@ -164,7 +166,8 @@ impl<'a> Training<'a> {
         Self { seed, ..self }
     }
 
-    /// Sets the number of starts, which otherwise follows from the size of the model and data.
+    /// Sets the number of starts, which otherwise follows from the size of the model and data. Each
+    /// generation of split-and-merge moves has two thirds as many.
     pub fn starts(self, starts: usize) -> Self {
         let starts = Some(starts);
         Self { starts, ..self }
@@ -238,7 +241,7 @@ impl<'a> Training<'a> {
     ///
     /// # Errors
     /// If an option, a label or an observation is invalid, if the given model makes a sequence
-    /// impossible, or if a covariance collapses: in a run from a given model, or in every start.
+    /// impossible, or if a covariance collapses in a run from a given model.
     pub fn fit(mut self, data: &Sequences<'_>) -> Result<Fit> {
         if !(self.tol >= 0.0 && self.tol.is_finite()) {
             return Err(Error::Option(format!("tol must be 0 or more, not {}", self.tol)));
@@ -310,7 +313,8 @@ impl<'a> Training<'a> {
         let frozen = &*self.frozen.looked_up(model, &ties)?;
         let settings = Settings { frozen, ..self.settings(&priors, &ties) };
         let run = Run::to_the_end(ties.imposed(model.clone())?, settings, data, source, report);
-        Fit::new(run.map_err(|error| labels::explain(error, model, data))?, self.method, source)
+        let run = run.map_err(|error| labels::explain(error, model, data))?;
+        Fit::new(Found::alone(run), self.method, source)
     }
 
     fn search(
@@ -340,12 +344,12 @@ impl<'a> Training<'a> {
                 if smoothing.is_some() { labels::for_rates_alone(slight) } else { slight }
             }
         });
-        let (soundness, mut run) = match search.best(self.settings(&priors, &ties), report) {
+        let mut found = match search.best(self.settings(&priors, &ties), report) {
             Err(error @ Error::Impossible { .. }) => Err(labels::explain(error, &pattern()?, data)),
             Err(error @ Error::Collapsed { .. }) => Err(pattern()?.name_states(error)),
             other => other,
         }?;
-        run.model = named(run.model)?;
-        Ok((soundness, Fit::new(run, self.method, source)?))
+        found.run.model = named(found.run.model)?;
+        Ok((found.soundness.class(), Fit::new(found, self.method, source)?))
     }
 }

@@ -1,7 +1,8 @@
 //! What a fit reports, on its way and at its end.
 
 use super::Method;
-use super::run::Run;
+use super::search::Found;
+use super::soundness::Soundness;
 use super::source::Source;
 use crate::{Error, Hmm, Result};
 
@@ -11,7 +12,7 @@ use crate::{Error, Hmm, Result};
 pub struct Progress {
     /// The start being worked on, counted from 0. Promising starts come up more than once.
     pub start: usize,
-    /// The number of starts.
+    /// The number of starts so far. It grows with each generation of split-and-merge moves.
     pub starts: usize,
     /// The updates that this start has had.
     pub iteration: usize,
@@ -50,6 +51,16 @@ pub struct Fit {
     /// The log-likelihood of held-out data, if [`Criterion::HeldOut`](super::Criterion::HeldOut)
     /// chose the number of states.
     pub held_out: Option<f64>,
+    /// The starts that were tried, split-and-merge moves included.
+    pub starts: usize,
+    /// How many of them came within 0.01 of this optimum. Weak starts are dropped early, so more
+    /// might have. If it is 1 of many, a better optimum may well exist.
+    pub starts_agreed: usize,
+    /// Whether every start collapsed, so that the variances were given a floor. The
+    /// log-likelihood, AIC and BIC then depend on that floor.
+    pub regularised: bool,
+    /// What is wrong with the model, if it is regularised or a state rests on a handful of points.
+    pub warning: Option<String>,
     /// After [`Training::choosing`](super::Training::choosing), the fit for each number of states,
     /// this one included.
     pub candidates: Vec<Fit>,
@@ -58,7 +69,15 @@ pub struct Fit {
 }
 
 impl Fit {
-    pub(super) fn new(run: Run, method: Method, source: &dyn Source) -> Result<Self> {
+    pub(super) fn new(found: Found, method: Method, source: &dyn Source) -> Result<Self> {
+        let Found { soundness, run, starts, agreed, regularised } = found;
+        let warning = match &regularised {
+            Some(cause) => {
+                Some(format!("every start collapsed, so the variances were given a floor: {cause}"))
+            }
+            None => (soundness == Soundness::Doubtful)
+                .then(|| format!("{}; use fewer states", soundness.complaint())),
+        };
         let log_likelihood = match method {
             Method::Viterbi => source.log_likelihood(&run.model)?,
             _ => run.score(),
@@ -77,6 +96,10 @@ impl Fit {
             held_out: None,
             history: run.history,
             model: run.model.without_unused_arcs()?,
+            starts,
+            starts_agreed: agreed,
+            regularised: regularised.is_some(),
+            warning,
             candidates: Vec::new(),
             skipped: Vec::new(),
         })

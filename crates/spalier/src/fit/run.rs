@@ -149,6 +149,8 @@ impl Run {
             let unrest = self.improver.unrest();
             let is_calm = |least| objective - self.objective < least && unrest < least;
             self.converged = goal.least_gain.is_some_and(is_calm);
+            // A start may be under the floor, so that the first update has to lose.
+            self.converged &= self.iterations() > 0 || settings.priors.variance_floor.is_zero();
             self.objective = objective;
             self.history.push(score);
             self.passes += goal.passes.take();

@@ -60,6 +60,25 @@ impl Sample {
         Self { rows, stretches, is_everything, labels, states_left }
     }
 
+    /// The rows with wild values pulled in, so that one outlier does not set a column's scale.
+    pub fn tamed(&self) -> Array2<f64> {
+        let mut rows = self.rows.clone();
+        for mut column in rows.columns_mut() {
+            let mut values: Vec<f64> = column.iter().copied().filter(|x| !x.is_nan()).collect();
+            let (count, trimmed) = (values.len(), (values.len() / 100).max(1));
+            if count < 8 {
+                continue;
+            }
+            let mut nth = |rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
+            let (low, high) = (nth(trimmed), nth(count - 1 - trimmed));
+            let margin = 2.0 * (high - low);
+            if margin > 0.0 {
+                column.mapv_inplace(|x| x.clamp(low - margin, high + margin));
+            }
+        }
+        rows
+    }
+
     pub fn sequences(&self, as_symbols: bool, emit_on: EmitOn) -> Result<Sequences<'static>> {
         let values = self.rows.iter().copied();
         let sequences = if as_symbols {

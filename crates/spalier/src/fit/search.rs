@@ -1,18 +1,16 @@
-//! A tournament of starts: all get a few updates, and only the promising ones get more.
+//! The search for the best optimum: varied starts, then moves near the best of them.
 
-use std::ops::ControlFlow;
-
+use super::regroup::Regrouping;
 use super::run::{Run, Settings};
 use super::sample::{Moments, Sample};
 use super::soundness::{self, Soundness};
 use super::source::Source;
 use super::starts::Starts;
 use super::topology::Outline;
-use super::{Family, OnProgress, Progress, Smoothing, Topology, on_arcs, order};
-use crate::{EmitOn, Error, Hmm, Priors, Result, Runtime, Sequences};
+use super::tournament::{Arena, Entrant};
+use super::{Family, Method, OnProgress, Smoothing, Topology, on_arcs, order};
+use crate::{EmitOn, Error, Hmm, Priors, Result, Sequences};
 
-/// In each round, the most updates that a start has had, and one in how many starts take part.
-const ROUNDS: [(usize, usize); 3] = [(15, 1), (60, 3), (600, 10)];
 /// Roughly the multiplications that one update of all starts may cost.
 const BUDGET: usize = 100_000_000;
 const FEWEST_STARTS: usize = 5;
@@ -21,6 +19,25 @@ const MOST_STARTS: usize = 42;
 pub(super) const SEARCH_STARTS: usize = 6;
 /// Under this many multiplications a pass is too short to share, so threads take whole starts.
 const SHORT_PASS: usize = 2_000_000;
+/// Moves need a table of posteriors, of at most this many numbers.
+const MOST_POSTERIORS: usize = 1 << 25;
+
+/// The end of a search.
+pub(super) struct Found {
+    pub soundness: Soundness,
+    pub run: Run,
+    /// The starts that were tried, moves included, and how many reached this optimum.
+    pub starts: usize,
+    pub agreed: usize,
+    /// Why every start collapsed, if the variances had to be given a floor.
+    pub regularised: Option<String>,
+}
+
+impl Found {
+    pub fn alone(run: Run) -> Self {
+        Self { soundness: Soundness::Sound, run, starts: 1, agreed: 1, regularised: None }
+    }
+}
 
 pub(super) struct Search<'a> {
     states: usize,
@@ -36,13 +53,6 @@ pub(super) struct Search<'a> {
     pooled: Vec<Moments>,
     /// Roughly the multiplications of one pass over the sample.
     pass_cost: usize,
-}
-
-/// All the data or its sample, and the same with any weights. A sample has none.
-#[derive(Clone, Copy)]
-struct Data<'a> {
-    sequences: &'a Sequences<'a>,
-    source: &'a dyn Source,
 }
 
 impl<'a> Search<'a> {
@@ -78,7 +88,7 @@ impl<'a> Search<'a> {
             None if needed == 1 => 1,
             None => (BUDGET / pass_cost).clamp(FEWEST_STARTS, MOST_STARTS),
         };
-        let pooled = Moments::of_columns(&sample.rows);
+        let pooled = Moments::of_columns(&sample.tamed());
         let mut unseen = (0..data.width()).filter(|&column| pooled[column].count == 0.0);
         if let Some(column) = unseen.find(|&column| is_blank(data, column)) {
             let (number, width) = (column + 1, data.width());
@@ -129,51 +139,72 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Runs the best start to its end on all the data, or the next best if that one collapses.
-    pub fn best(
-        &self,
-        settings: Settings<'_>,
-        report: &mut OnProgress<'_>,
-    ) -> Result<(Soundness, Run)> {
-        let settings = Settings { starts: self.starts, ..settings };
+    /// The best optimum found. If every start collapses, it is the best under a floor on variances.
+    pub fn best(&self, settings: Settings<'_>, report: &mut OnProgress<'_>) -> Result<Found> {
         if self.family.is_counted_on(self.data) {
-            return Ok((Soundness::Sound, self.count(settings, report)?));
+            return Ok(Found::alone(self.count(settings, report)?));
         } else if settings.smoothing.is_some() {
             return Err(Smoothing::needs_counts());
         }
         if !self.sample.is_everything {
             self.family.check(self.data)?;
         }
-        let part = self
+        if let Some(found) = self.best_standing(settings, report)? {
+            return Ok(found);
+        }
+        let cause = soundness::diagnose(self.states, self.family, &self.sample);
+        let variance_floor = soundness::floor(&self.pooled, self.family.covariance());
+        let priors = &Priors { variance_floor, ..settings.priors.clone() };
+        let method = if settings.method.is_search() { Method::BaumWelch } else { settings.method };
+        match self.best_standing(Settings { priors, method, ..settings }, report)? {
+            Some(found) => Ok(Found { regularised: Some(cause), ..found }),
+            None => Err(Error::EveryStartCollapsed(cause)),
+        }
+    }
+
+    /// Runs the best start to its end on all the data, or the next best if that one collapses.
+    fn best_standing(
+        &self,
+        settings: Settings<'_>,
+        report: &mut OnProgress<'_>,
+    ) -> Result<Option<Found>> {
+        let is_everything = self.sample.is_everything;
+        let sample = self
             .sample
             .sequences(matches!(self.family, Family::Categorical { .. }), self.emit_on)?;
-        let part = Data {
-            sequences: &part,
-            source: if self.sample.is_everything { self.source } else { &part },
+        let priors =
+            &if is_everything { settings.priors.clone() } else { without_zeros(settings.priors) };
+        let part = Arena {
+            sequences: &sample,
+            source: if is_everything { self.source } else { &sample },
+            settings: Settings { priors, ..settings },
+            pooled: &self.pooled,
+            is_small: self.pass_cost < SHORT_PASS,
         };
-        let (all, mut best) = (Data { sequences: self.data, source: self.source }, None);
-        for (expected, mut run) in self.explore(settings, part, report)? {
-            if expected != Soundness::Sound && best.is_some() {
+        let (field, starts) = self.explore(part, report)?;
+        let settings = Settings { starts, ..settings };
+        let all = Arena { sequences: self.data, source: self.source, settings, ..part };
+        let agreement = |one: &Entrant| field.iter().filter(|other| one.agrees_with(other)).count();
+        let (agreements, mut best): (Vec<_>, Option<Found>) =
+            (field.iter().map(agreement).collect(), None);
+        for (mut entrant, agreed) in field.into_iter().zip(agreements) {
+            let expected = entrant.soundness;
+            if best.as_ref().is_some_and(|best| best.soundness <= expected) {
                 break;
+            } else if !is_everything {
+                entrant.run.start_over(settings)?;
             }
-            if !self.sample.is_everything {
-                run.start_over(settings)?;
-            }
-            match self.advance(settings, &mut run, all, usize::MAX, report)? {
-                Soundness::Collapsed => {}
-                Soundness::Doubtful if self.sample.is_everything => {
-                    best = best.or(Some((Soundness::Doubtful, run)));
-                }
+            all.advance(&mut entrant, usize::MAX, report)?;
+            let Entrant { soundness, run } = entrant;
+            if soundness < best.as_ref().map_or(Soundness::Collapsed, |best| best.soundness) {
+                best = Some(Found { soundness, run, starts, agreed, regularised: None });
                 // All the data is dear, so a doubtful start that the sample favoured is kept.
-                soundness => {
-                    best = Some((soundness, run));
+                if !is_everything {
                     break;
                 }
             }
         }
-        let diagnose = || soundness::diagnose(self.states, self.family, &self.sample);
-        let (soundness, run) = best.ok_or_else(diagnose)?;
-        Ok((soundness, self.sorted(settings, run)?))
+        best.map(|found| Ok(Found { run: self.sorted(settings, found.run)?, ..found })).transpose()
     }
 
     /// Where the path is known there is one optimum, and nothing to search for.
@@ -186,96 +217,55 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Returns the starts that have not collapsed on the sample, best first.
+    /// Returns the runs that have not collapsed on the sample, best first, and how many began.
     fn explore(
         &self,
-        settings: Settings<'_>,
-        part: Data<'_>,
+        arena: Arena<'_>,
         report: &mut OnProgress<'_>,
-    ) -> Result<Vec<(Soundness, Run)>> {
-        let priors = match self.sample.is_everything {
-            true => settings.priors.clone(),
-            false => without_zeros(settings.priors),
-        };
-        let settings = Settings { priors: &priors, ..settings };
-        let starts = self.starts();
-        let enter = |index| {
-            let model = settings.ties.imposed(self.start(&starts, index)?)?;
-            Ok((Soundness::Sound, Run::new(index, model, settings)?))
-        };
-        let mut field = (0..self.starts).map(enter).collect::<Result<Vec<_>>>()?;
-        for (limit, one_in) in ROUNDS {
-            // A start that turns out unsound gives up its place to the next in line.
-            let (mut places, mut waiting) = (self.starts.div_ceil(one_in), &mut field[..]);
-            while places > 0 && !waiting.is_empty() {
-                let heat;
-                (heat, waiting) = waiting.split_at_mut(places.min(waiting.len()));
-                self.advance_all(settings, heat, part, limit, report)?;
-                places -= heat.iter().filter(|entry| entry.0 == Soundness::Sound).count();
-            }
-            field.retain(|entry| entry.0 != Soundness::Collapsed);
-            field.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.objective.total_cmp(&a.1.objective)));
+    ) -> Result<(Vec<Entrant>, usize)> {
+        let (starts, mut tried) = (self.starts(), self.starts);
+        let mut field =
+            arena.tournament(0..tried, &|index| self.start(&starts, index), None, report)?;
+        // A generation of moves costs less than the starts did. Where that is little, one
+        // generation without gain is not the last.
+        let (moves, mut failures) = (self.starts * 2 / 3, 0);
+        let patience = if self.starts >= MOST_STARTS { 2 } else { 1 };
+        for _ in (0..self.states + patience)
+            .take_while(|_| moves > 0 && self.may_regroup(arena.settings))
+        {
+            let Some(holder) = field.first().filter(|_| failures < patience) else { break };
+            let regrouping =
+                Regrouping::new(&starts, holder.run.model.posteriors(arena.sequences)?);
+            let moved = |index| regrouping.model(index);
+            let challengers =
+                arena.tournament(tried..tried + moves, &moved, Some(holder), report)?;
+            let wins = |best: &Entrant| best.rank(holder).is_lt() && !best.agrees_with(holder);
+            failures = if challengers.first().is_some_and(wins) { 0 } else { failures + 1 };
+            tried += moves;
+            field.extend(challengers);
+            field.sort_by(Entrant::rank);
         }
-        Ok(field)
+        Ok((field, tried))
     }
 
-    fn advance_all(
-        &self,
-        settings: Settings<'_>,
-        heat: &mut [(Soundness, Run)],
-        part: Data<'_>,
-        limit: usize,
-        report: &mut OnProgress<'_>,
-    ) -> Result<()> {
-        if self.pass_cost >= SHORT_PASS {
-            for (soundness, run) in heat {
-                *soundness = self.advance(settings, run, part, limit, report)?;
-            }
-            return Ok(());
-        }
-        let (runtime, alone) = (Runtime::current(), Runtime::current().threads(1));
-        let records = runtime.map(heat, |(soundness, run)| {
-            let mut record = Vec::new();
-            let note = &mut |progress: &Progress| {
-                record.push(*progress);
-                ControlFlow::Continue(())
-            };
-            *soundness = alone.run(|| self.advance(settings, run, part, limit, note))?;
-            Ok(record)
-        });
-        // Told afterwards, so that the callback stays on its thread and sees a fixed order.
-        for record in records {
-            if record?.iter().try_for_each(&mut *report).is_break() {
-                return Err(Error::Cancelled);
-            }
-        }
-        Ok(())
+    /// Whether any state could take the place of any other.
+    fn has_free_states(&self, settings: Settings<'_>) -> bool {
+        self.outline.topology == Topology::Full
+            && settings.ties.is_empty()
+            && self.emit_on == EmitOn::States
     }
 
-    fn advance(
-        &self,
-        settings: Settings<'_>,
-        run: &mut Run,
-        data: Data<'_>,
-        limit: usize,
-        report: &mut OnProgress<'_>,
-    ) -> Result<Soundness> {
-        match run.advance(settings, data.source, limit, report) {
-            // Labels name states, so they mean nothing to the model over arcs.
-            Ok(()) if run.model.emits_on_transitions() => soundness::assess(
-                &run.model.over_emitters(),
-                &data.sequences.borrowed(),
-                &self.pooled,
-            ),
-            Ok(()) => soundness::assess(&run.model, data.sequences, &self.pooled),
-            Err(Error::Collapsed { .. }) => Ok(Soundness::Collapsed),
-            Err(error) => Err(error),
-        }
+    fn may_regroup(&self, settings: Settings<'_>) -> bool {
+        // With two states, a move is no more than a new start.
+        self.states > 2
+            && self.has_free_states(settings)
+            && self.data.labels().is_none()
+            && !settings.method.is_search()
+            && self.sample.rows.nrows() * self.states <= MOST_POSTERIORS
     }
 
     fn sorted(&self, settings: Settings<'_>, mut run: Run) -> Result<Run> {
-        let has_roles = self.outline.topology != Topology::Full || !settings.ties.is_empty();
-        if has_roles || run.model.emits_on_transitions() {
+        if !self.has_free_states(settings) {
             return Ok(run);
         }
         let (model, priors) = (order::sorted(&run.model)?, settings.priors);

@@ -8,7 +8,8 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayViewD, Axis};
 
 use super::Family;
 use super::sample::{Moments, Sample};
-use crate::{Covariance, Error, Gaussian, GaussianMixture, Hmm, Result, Sequences};
+use crate::emission::raise_to_floor;
+use crate::{Covariance, Gaussian, GaussianMixture, Hmm, Pseudo, Result, Sequences};
 
 /// With fewer expected observations than this, a variance means little.
 const HANDFUL: f64 = 5.0;
@@ -19,23 +20,48 @@ const NARROW_AMONG_PEERS: f64 = 1e-2;
 /// The observations, for each column, that show a narrow variance to be real.
 const EVIDENCE: f64 = 30.0;
 
+/// Where every start collapses, variances are held above this share of the data's.
+const FLOOR: f64 = 1e-6;
+
 /// From better to worse.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Soundness {
     Sound,
     /// Some Gaussian rests on a handful of points.
     Doubtful,
+    /// Only a floor holds up the variances in this many directions, over all Gaussians.
+    Floored(usize),
     /// Some variance is no more than rounding error.
     Collapsed,
 }
 
-pub(super) fn assess(model: &Hmm, data: &Sequences<'_>, pooled: &[Moments]) -> Result<Soundness> {
+impl Soundness {
+    /// What is wrong with the best start, if it is not sound.
+    pub fn complaint(self) -> &'static str {
+        match self {
+            Self::Floored(_) => "in every start, some state collapses",
+            _ => "in every start, some state rests on a handful of points",
+        }
+    }
+
+    /// Without the count of directions, which grows with the number of states.
+    pub fn class(self) -> Self {
+        if let Self::Floored(_) = self { Self::Floored(0) } else { self }
+    }
+}
+
+pub(super) fn assess(
+    model: &Hmm,
+    data: &Sequences<'_>,
+    pooled: &[Moments],
+    floor: &Pseudo,
+) -> Result<Soundness> {
     let Some((kind, normals)) = normals(model) else {
         return Ok(Soundness::Sound);
     };
     if normals.iter().any(Normal::is_noise) {
         return Ok(Soundness::Collapsed);
-    } else if kind == Covariance::Tied {
+    } else if kind == Covariance::Tied && floor.is_zero() {
         return Ok(Soundness::Sound);
     }
     let occupancy = occupancy(model, data)?;
@@ -49,6 +75,15 @@ pub(super) fn assess(model: &Hmm, data: &Sequences<'_>, pooled: &[Moments]) -> R
     let narrow: Vec<f64> = pooled.iter().enumerate().map(narrow).collect();
     // In very small data, half of a fair share is as much as can be asked.
     let fewest = HANDFUL.min(0.5 * total / normals.len() as f64);
+    let floor: Vec<f64> = (0..pooled.len()).map(|column| 1.001 * floor.at(column)).collect();
+    if floor[0] > 0.0 && normals.iter().any(|normal| normal.directions_under(&floor) > 0) {
+        // An empty state is no better than one that has shrunk to a point.
+        let lost = |normal: &Normal| match count(normal) < fewest {
+            true => floor.len(),
+            false => normal.directions_under(&floor),
+        };
+        return Ok(Soundness::Floored(normals.iter().map(lost).sum()));
+    }
     let is_doubtful = |normal: &Normal| {
         let is_scant = count(normal) < EVIDENCE * pooled.len() as f64;
         count(normal) < fewest || is_scant && !exceeds(&normal.covariance, &narrow)
@@ -57,6 +92,15 @@ pub(super) fn assess(model: &Hmm, data: &Sequences<'_>, pooled: &[Moments]) -> R
         true => Soundness::Doubtful,
         false => Soundness::Sound,
     })
+}
+
+/// The floor under each column's variance in a regularised fit.
+pub(super) fn floor(pooled: &[Moments], kind: Option<Covariance>) -> Pseudo {
+    let of = |column: &Moments| (FLOOR * column.unit_variance()).max((1e-13 * column.mean).powi(2));
+    match kind {
+        Some(Covariance::Spherical) => Pseudo::Same(pooled.iter().map(of).fold(0.0, f64::max)),
+        _ => Pseudo::Each(pooled.iter().map(of).collect()),
+    }
 }
 
 /// The first state with a variance that is no more than rounding error.
@@ -88,6 +132,10 @@ impl Normal {
         let diagonal = |_| Array2::from_diag(&Array1::from_iter(stored.iter().copied()));
         let covariance = stored.to_owned().into_dimensionality().unwrap_or_else(diagonal);
         Self { state, weight, mean: mean.to_owned(), covariance }
+    }
+
+    fn directions_under(&self, floor: &[f64]) -> usize {
+        raise_to_floor(&mut self.covariance.iter().copied().collect::<Vec<_>>(), floor)
     }
 
     fn is_noise(&self) -> bool {
@@ -129,7 +177,7 @@ fn occupancy(model: &Hmm, data: &Sequences<'_>) -> Result<Vec<f64>> {
 }
 
 /// Says why every start collapsed.
-pub(super) fn diagnose(states: usize, family: &Family, sample: &Sample) -> Error {
+pub(super) fn diagnose(states: usize, family: &Family, sample: &Sample) -> String {
     let pooled = Moments::of_columns(&sample.rows);
     let (width, normals) = (pooled.len(), states * family.components());
     let is_full = matches!(family.covariance(), Some(Covariance::Full | Covariance::Tied));
@@ -144,7 +192,7 @@ pub(super) fn diagnose(states: usize, family: &Family, sample: &Sample) -> Error
     let fewest = sample.rows.columns().into_iter().map(distinct).zip(1..).min();
     let (fewest, column) = fewest.unwrap_or_default();
     let column = if width > 1 { format!("column {column} of {width}") } else { "the data".into() };
-    let cause = if points < needed {
+    if points < needed {
         format!(
             "too few observations: {points}, where this model needs at least {needed}; \
              use fewer states or a diagonal covariance"
@@ -157,10 +205,9 @@ pub(super) fn diagnose(states: usize, family: &Family, sample: &Sample) -> Error
     } else if fewest <= 2 * normals {
         format!("{column} has only {fewest} distinct values; use fewer states or a discrete family")
     } else {
-        "a state shrank onto tied values or an outlier; use fewer states, a tied covariance or a prior"
+        "a state shrank onto tied values or an outlier; use fewer states, or check the data"
             .to_owned()
-    };
-    Error::EveryStartCollapsed(cause)
+    }
 }
 
 fn columns_are_dependent(rows: &Array2<f64>) -> bool {

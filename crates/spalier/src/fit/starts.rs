@@ -58,13 +58,14 @@ pub(super) struct Starts<'a> {
 
 impl<'a> Starts<'a> {
     pub fn new(states: usize, family: &'a Family, sample: &'a Sample, seed: u64) -> Self {
-        let mut rows = sample.rows.clone();
+        let mut rows = sample.tamed();
+        let pooled = Moments::of_columns(&rows);
         if *family == Family::Multinomial {
             for mut row in rows.rows_mut() {
                 row /= row.sum();
             }
         }
-        let (points, pooled) = (groups::standardised(&rows), Moments::of_columns(&sample.rows));
+        let points = groups::standardised(&rows);
         Self { states, family, sample, seed, outline: Outline::default(), points, pooled }
     }
 
@@ -72,10 +73,16 @@ impl<'a> Starts<'a> {
         Self { outline, ..self }
     }
 
+    /// The random numbers of the start with this index.
+    pub fn rng(&self, index: usize) -> ChaCha8Rng {
+        let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
+        rng.set_stream(index as u64);
+        rng
+    }
+
     /// The start with this index, which does not depend on how many others there are.
     pub fn model(&self, index: usize) -> Result<Hmm> {
-        let rng = &mut ChaCha8Rng::seed_from_u64(self.seed);
-        rng.set_stream(index as u64);
+        let rng = &mut self.rng(index);
         let guesses: &[Guess] = match (self.outline.topology, self.family) {
             (Topology::LeftRight(_), _) => &[Guess::Time],
             // Only these guesses put states that are alike side by side.
@@ -95,12 +102,21 @@ impl<'a> Starts<'a> {
             }
         };
         let chain = match (guess, (index + round) % 3) {
-            (Guess::Time, _) | (_, 0) => self.counted_chain(&labels),
+            (Guess::Time, _) | (_, 0) => self.counted_chain(&labels, 1.0),
             (_, 1) => self.sticky_chain(rng.random_range(0.7..0.98)),
             _ => self.random_chain(rng),
         };
+        self.joined(chain, self.emission(&labels, 1.0, rng)?)
+    }
+
+    /// The model of a guess, with `pull` imaginary observations behind each estimate.
+    pub fn fitted_to(&self, labels: &[usize], pull: f64, rng: &mut ChaCha8Rng) -> Result<Hmm> {
+        self.joined(self.counted_chain(labels, pull), self.emission(labels, pull, rng)?)
+    }
+
+    fn joined(&self, moves: Array2<f64>, emission: Arc<dyn Emission>) -> Result<Hmm> {
         let length = self.points.nrows() as f64 / self.sample.stretches.len() as f64;
-        Hmm::from_shared(self.outline.chain(chain, length)?, self.emission(&labels, rng)?)
+        Hmm::from_shared(self.outline.chain(moves, length)?, emission)
     }
 
     /// A plain guess has groups of equal size. Later ones vary more.
@@ -110,18 +126,15 @@ impl<'a> Starts<'a> {
             if plain { 1.0 } else { 0.1 + rng.random::<f64>().powi(2) }
         };
         let shares: Vec<f64> = (0..self.states).map(share).collect();
-        // From single steps to regimes that fill a good part of a sequence.
-        let widest = (steps / stretches.len() / (8 * self.states)).max(1).ilog2() + 1;
-        let radius = (1 << rng.random_range(0..=widest)) / 2;
-        let by_local_mean = |values: Vec<f64>| {
-            groups::by_rank(&groups::smoothed(&values, stretches, radius), &shares)
+        let by_local_mean = |values: Vec<f64>, rng: &mut ChaCha8Rng| {
+            groups::by_rank(&self.local_means(&values, Some(rng)), &shares)
         };
         match guess {
             Guess::Clusters(rounds) => groups::k_means(&self.points, self.states, rounds, rng),
-            Guess::Level => by_local_mean(self.feature(rng)),
+            Guess::Level => by_local_mean(self.feature(rng), rng),
             Guess::Spread => {
                 let rows = self.points.rows().into_iter();
-                by_local_mean(rows.map(|point| point.dot(&point).sqrt()).collect())
+                by_local_mean(rows.map(|point| point.dot(&point).sqrt()).collect(), rng)
             }
             Guess::Time
                 if plain
@@ -137,8 +150,17 @@ impl<'a> Starts<'a> {
         }
     }
 
+    /// The means of `values` around each step: over a random width, or without `rng` over none.
+    pub fn local_means(&self, values: &[f64], rng: Option<&mut ChaCha8Rng>) -> Vec<f64> {
+        let stretches = &self.sample.stretches;
+        // From single steps to regimes that fill a good part of a sequence.
+        let widest = (values.len() / stretches.len() / (8 * self.states)).max(1).ilog2() + 1;
+        let radius = rng.map_or(0, |rng| (1 << rng.random_range(0..=widest)) / 2);
+        groups::smoothed(values, stretches, radius)
+    }
+
     /// One number for each step: a column chosen at random, or a random score for its symbol.
-    fn feature(&self, rng: &mut ChaCha8Rng) -> Vec<f64> {
+    pub fn feature(&self, rng: &mut ChaCha8Rng) -> Vec<f64> {
         let Family::Categorical { symbols } = self.family else {
             return self.points.column(rng.random_range(0..self.points.ncols())).to_vec();
         };
@@ -149,8 +171,8 @@ impl<'a> Starts<'a> {
         self.sample.rows.iter().map(score).collect()
     }
 
-    fn counted_chain(&self, labels: &[usize]) -> Array2<f64> {
-        let mut counts = Array2::ones((self.states, self.states));
+    fn counted_chain(&self, labels: &[usize], pull: f64) -> Array2<f64> {
+        let mut counts = Array2::from_elem((self.states, self.states), pull);
         for stretch in &self.sample.stretches {
             for pair in labels[stretch.clone()].windows(2) {
                 if let Some(count) = counts.get_mut([pair[0], pair[1]]) {
@@ -170,7 +192,12 @@ impl<'a> Starts<'a> {
         Array2::from_shape_simple_fn((self.states, self.states), weight)
     }
 
-    fn emission(&self, labels: &[usize], rng: &mut ChaCha8Rng) -> Result<Arc<dyn Emission>> {
+    fn emission(
+        &self,
+        labels: &[usize],
+        pull: f64,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<Arc<dyn Emission>> {
         let mut members = groups::members(labels, self.states + 1);
         members.truncate(self.states);
         Ok(match self.family {
@@ -192,7 +219,7 @@ impl<'a> Starts<'a> {
             }
             Family::Poisson => Arc::new(Poisson::new(self.rates(&members))?),
             Family::Gaussian { covariance } => {
-                let (means, variances) = self.normals(&members, *covariance);
+                let (means, variances) = self.normals(&members, *covariance, pull);
                 let covariances = covariances(*covariance, variances.into_dyn());
                 Arc::new(Gaussian::with_covariance(*covariance, means, covariances)?)
             }
@@ -224,10 +251,15 @@ impl<'a> Starts<'a> {
     }
 
     /// The means and variances of each group.
-    fn normals(&self, members: &[Vec<usize>], kind: Covariance) -> (Array2<f64>, Array2<f64>) {
+    fn normals(
+        &self,
+        members: &[Vec<usize>],
+        kind: Covariance,
+        pull: f64,
+    ) -> (Array2<f64>, Array2<f64>) {
         let means = self.estimate(members, |own, all| if own.count > 0.0 { own } else { all }.mean);
         let mut variances = self.estimate(members, |own, pooled| {
-            (own.scatter + pooled.unit_variance()) / (own.count + 1.0)
+            (own.scatter + pull * pooled.unit_variance()) / (own.count + pull)
         });
         let shared_along = match kind {
             Covariance::Tied => Axis(0),
@@ -259,7 +291,7 @@ impl<'a> Starts<'a> {
                 *weight = part.len() as f64 + 1.0;
                 part.iter_mut().for_each(|index| *index = steps[*index]);
             }
-            let normals = self.normals(&parts, kind);
+            let normals = self.normals(&parts, kind, 1.0);
             means.index_axis_mut(Axis(0), state).assign(&normals.0);
             variances.index_axis_mut(Axis(0), state).assign(&normals.1);
         }

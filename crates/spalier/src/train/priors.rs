@@ -97,6 +97,9 @@ pub struct Priors {
     pub scatter: Pseudo,
     /// How many observations `scatter` is worth, per Gaussian.
     pub scatter_weight: Pseudo,
+    /// The least variance of each column (D), which Gaussians keep in every direction. Baum-Welch
+    /// does not leap under a floor, and the searches refuse one.
+    pub variance_floor: Pseudo,
 }
 
 impl Priors {

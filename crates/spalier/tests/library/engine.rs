@@ -67,6 +67,7 @@ pub fn priors(random: &mut Random, states: usize) -> Priors {
         means_weight: some(1),
         scatter: some(1),
         scatter_weight: some(1),
+        ..Priors::default()
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use spalier::ndarray::array;
 use spalier::*;
 
-use crate::random::{Random, rows};
+use crate::random::rows;
 use crate::support::*;
 
 pub const FULL: Family = Family::Gaussian { covariance: Covariance::Full };
@@ -169,93 +169,20 @@ fn what_the_sample_of_large_data_lacks_stays_possible() -> Outcome {
 }
 
 #[test]
-fn tied_values_do_not_win_but_a_real_narrow_state_does() -> Outcome {
-    let wide = draw(&two_states(Gaussian::new(array![[0.0], [3.0]], array![[1.0], [1.0]])?), 200);
-    let tied = changed(&wide, |step, x| if step % 12 == 0 { 1.7 } else { x });
-    let fit = Training::new(3, FULL).fit(&tied)?;
-    assert!(emission::<Gaussian>(&fit.model).covariances().iter().all(|&variance| variance > 1e-3));
-
-    let narrow = two_states(Gaussian::new(array![[0.0], [3.0]], array![[1e-20], [1.0]])?);
-    let fit = Training::new(2, FULL).fit(&draw(&narrow, 200))?;
-    assert_close(
-        emission::<Gaussian>(&fit.model).covariances()[[0, 0, 0]] * 1e20,
-        1.0,
-        0.4,
-        "narrow",
-    );
-    Ok(())
-}
-
-#[test]
-fn a_few_points_far_apart_are_still_two_states() -> Outcome {
-    let data = Sequences::numbers(vec![0.1, -0.2, 0.3, 100.2, 99.7, 100.1, 99.9, 0.0], 1)?;
-    let fit = Training::new(2, FULL).fit(&data)?;
-    assert_eq!(fit.model.viterbi(&data)?.states, [0, 0, 0, 1, 1, 1, 1, 0]);
-    Ok(())
-}
-
-#[test]
-fn awkward_data_ends_in_a_model_or_a_cause() -> Outcome {
-    for seed in 0..300 {
-        let mut random = Random::new(seed);
-        let (width, covariance) = (1 + random.below(3), random.pick(&Covariance::ALL));
-        let family = match seed % 4 {
-            0 => Family::Poisson,
-            1 => Family::Multinomial,
-            2 => Family::Gaussian { covariance },
-            _ => Family::GaussianMixture { components: 2, covariance },
-        };
-        let (count, length) = (1 + random.below(6), random.pick(&[1, 2, 9]));
-        let (distinct, gaps) = (random.pick(&[1, 2, 5, 1000]), random.pick(&[0.0, 0.7]));
-        let value = |_| match random.below(40) {
-            _ if random.chance(gaps) => f64::NAN,
-            0 => 1e12,
-            _ => random.below(distinct) as f64,
-        };
-        let values: Vec<f64> = (0..count * length * width).map(value).collect();
-        let data = Sequences::numbers(values, width)?.with_lengths(vec![length; count])?;
-        match Training::new(1 + random.below(4), family).starts(4).max_iter(30).fit(&data) {
-            Ok(fit) => assert!(fit.log_likelihood.is_finite(), "seed {seed}"),
-            Err(error) => {
-                assert!(
-                    matches!(
-                        error,
-                        Error::Option(_) | Error::NoData | Error::EveryStartCollapsed(_)
-                    ),
-                    "seed {seed}: {error}"
-                )
-            }
-        }
-    }
-    Ok(())
-}
-
-#[test]
-fn a_collapse_from_a_given_model_names_the_state() -> Outcome {
-    let model = two_states(Gaussian::new(array![[0.0], [90.0]], array![[1.0], [1.0]])?);
-    let model = model.with_state_names(names(&["usual", "spike"]))?;
-    let data = Sequences::numbers(vec![0.1, -0.4, 0.3, 0.8, 100.0], 1)?;
-    assert_refused(Training::from_model(&model).fit(&data), &["\"spike\"", "collapsed"]);
-    Ok(())
-}
-
-#[test]
-fn a_hopeless_fit_names_its_cause() -> Outcome {
-    let data = draw(&gaussians(), 100);
-    let values = rows(&data).concat();
-    let second_column = |value: &dyn Fn(f64) -> f64| {
-        changed(&data, |at, x| if at % 2 == 1 { value(values[at - 1]) } else { x })
-    };
-    for (data, cause) in [
-        (second_column(&|_| 0.1), "column 2 of 2 is constant"),
-        (second_column(&|first| 3.0 * first + 1.0), "combination of others"),
-        (second_column(&|_| f64::NAN), "column 2 of 2 has only missing values"),
-        (draw(&gaussians(), 4), "too few observations"),
-        (draw(&gaussians(), 1), "too few observations"),
-        (Sequences::numbers([[0.1; 30], [0.7; 30]].concat(), 1)?, "only 2 distinct values"),
-        (changed(&data, |_, _| f64::NAN), "no observations"),
-    ] {
-        assert_refused(Training::new(2, FULL).fit(&data), &[cause]);
+fn split_and_merge_mends_a_poor_optimum() -> Outcome {
+    // Groups of unequal size, where a start by quantiles or k-means++ is seldom right.
+    let means = array![[0.0], [4.0], [8.0], [30.0], [34.0], [60.0], [64.0]];
+    let moves = ndarray::Array2::from_shape_fn((7, 7), |(_, to)| {
+        [0.4, 0.3, 0.1, 0.05, 0.05, 0.05, 0.05][to]
+    });
+    let emission = Gaussian::new(means, ndarray::Array2::ones((7, 1)))?;
+    let truth = Hmm::new(Chain::new(vec![1.0 / 7.0; 7], moves)?, emission)?;
+    let data = draw(&truth, 600);
+    let best = Training::from_model(&truth).fit(&data)?.log_likelihood;
+    for seed in 0..5 {
+        let fit = Training::new(7, FULL).seed(seed).fit(&data)?;
+        assert!(fit.log_likelihood > best - 0.1, "seed {seed}: {} of {best}", fit.log_likelihood);
+        assert!(fit.starts > 42 && (1..=fit.starts).contains(&fit.starts_agreed));
     }
     Ok(())
 }

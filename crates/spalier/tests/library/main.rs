@@ -7,6 +7,7 @@ mod choosing;
 mod constraints;
 mod custom_family;
 mod decoders;
+mod degeneracy;
 mod engine;
 mod enumeration;
 mod fitting;

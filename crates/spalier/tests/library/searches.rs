@@ -54,7 +54,10 @@ fn a_seed_gives_one_result_on_any_threads_and_in_any_units() -> Outcome {
         };
         let first = fit(1, 4, &data)?;
         assert_eq!(first.model.to_json()?, fit(3, 4, &data)?.model.to_json()?);
-        assert_ne!(first.history, fit(1, 5, &data)?.history);
+        let poor = FULL.initial_model(3, &data, 0)?;
+        let search =
+            |seed| Training::from_model(&poor).method(method).max_iter(10).seed(seed).fit(&data);
+        assert_ne!(search(4)?.history, search(5)?.history);
         assert_all_close(&first.history, &fit(1, 4, &rescaled)?.history, 1e-9, method);
     }
     Ok(())

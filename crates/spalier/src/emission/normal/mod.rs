@@ -5,6 +5,7 @@ mod by_rows;
 mod covariance;
 mod density;
 mod factor;
+mod floor;
 mod gaps;
 mod moments;
 mod update;
@@ -14,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use covariance::Covariance;
 use factor::Factor;
+pub(crate) use floor::raise_to_floor;
 use gaps::Gaps;
 pub(super) use moments::Observed;
 use ndarray::{ArrayD, ArrayViewD};

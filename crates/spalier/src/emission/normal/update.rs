@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use ndarray::ArrayD;
 
 use super::moments::{Moments, entries};
-use super::{Covariance, Normals};
+use super::{Covariance, Normals, raise_to_floor};
 use crate::{Error, Frozen, Priors, Pseudo, Result, check};
 
 /// With less weight than this, the moments describe the nearest outlier and not a distribution.
@@ -18,6 +18,8 @@ impl Normals {
         let least = if matches!(priors.scatter, Pseudo::Same(_)) { 0.0 } else { f64::MIN };
         priors.scatter.check("scatter", self.covariances.len(), least)?;
         priors.scatter_weight.check("the scatter's weight", self.count(), f64::MIN)?;
+
+        let floor = self.floor(&priors.variance_floor)?;
 
         let (width, len, group) = (self.width, self.covariance_len(), self.group());
         let mut statistics = statistics.to_vec();
@@ -45,6 +47,9 @@ impl Normals {
                 continue;
             }
             self.shape_covariance(&mut scatter, weight);
+            if let Some(floor) = &floor {
+                raise_to_floor(&mut scatter, floor);
+            }
             (0..len)
                 .filter(is_held)
                 .for_each(|entry| scatter[entry] = self.covariance(first)[entry]);
@@ -63,6 +68,19 @@ impl Normals {
                 Error::Parameter { state: Some(state), .. } => Error::Collapsed { state },
                 other => other,
             })
+    }
+
+    /// The least variance of each column, if there is one.
+    fn floor(&self, given: &Pseudo) -> Result<Option<Vec<f64>>> {
+        if given.is_zero() {
+            return Ok(None);
+        }
+        given.check("variance_floor", self.width, f64::MIN_POSITIVE)?;
+        let mut floor: Vec<f64> = (0..self.width).map(|column| given.at(column)).collect();
+        if self.kind == Covariance::Spherical {
+            floor = vec![floor.into_iter().fold(0.0, f64::max); self.width];
+        }
+        Ok(Some(floor))
     }
 
     fn prior_scatter(
