@@ -33,6 +33,7 @@ from ._errors import (
 from ._fitting import Fit, Priors, fit, initial_model
 from ._good_turing import GoodTuring, good_turing
 from ._model import HMM, load
+from ._predictive import Forecast
 from ._progress import Progress
 from ._results import Path, Sample
 
@@ -47,6 +48,7 @@ __all__ = [
     "Difference",
     "Evaluation",
     "Fit",
+    "Forecast",
     "Gaussian",
     "GaussianMixture",
     "GoodTuring",

@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ._core import Model, Target
 from ._decoders import Decoders
 from ._emissions import BuiltIn, Categorical, CustomEmission
 from ._inputs import prepare
 from ._layout import FLAT, Layout
+from ._predictive import Predictive
 from ._results import Path, Sample
 from ._values import Floats, Immutable, Integers, names, one_or_more, read_only, text
 
@@ -22,7 +23,7 @@ from ._values import Floats, Immutable, Integers, names, one_or_more, read_only,
 _MOST_STATES_SHOWN = 20
 
 
-class HMM(Decoders, Immutable):
+class HMM(Decoders, Predictive, Immutable):
     """A hidden Markov model: an immutable value that pickles.
 
     Args:
@@ -350,11 +351,14 @@ class HMM(Decoders, Immutable):
             if not hasattr(self.emission, "sample"):
                 raise TypeError("emission has no sample method, so the model cannot be sampled")
             observations = np.asarray(self.emission.sample(states, np.random.default_rng(seed)))
-        elif isinstance(self.emission, Categorical) and self.emission._arguments["symbols"]:
-            observations = np.array(self._core.whole_symbols() or self.emission.symbols)[
-                observations
-            ]
+        elif isinstance(self.emission, Categorical):
+            observations = self._named_symbols(observations)
         return Sample(observations, states, drawn, self, beginnings)
+
+    def _named_symbols(self, indices: NDArray[Any]) -> NDArray[Any]:
+        if not self.emission._arguments["symbols"]:
+            return indices
+        return np.array(self._core.whole_symbols() or self.emission.symbols).take(indices)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model exactly: as TOML or .hmm if the name ends so, and otherwise as JSON."""

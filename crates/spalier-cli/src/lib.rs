@@ -4,6 +4,7 @@ mod commands;
 mod data;
 mod evaluation_view;
 mod failure;
+mod forecast_view;
 mod grid;
 mod model_view;
 mod progress;
@@ -16,9 +17,10 @@ use std::num::NonZeroUsize;
 use clap::{Parser, Subcommand};
 use spalier::Runtime;
 
-use commands::{chain, decode, evaluate, explain, fit, sample, score, show};
+use commands::{chain, decode, evaluate, explain, fit, forecast, residuals, sample, score, show};
 pub use evaluation_view::describe_evaluation;
-pub use model_view::describe;
+pub use forecast_view::{ForecastCells, forecast_columns};
+pub use model_view::{column_names, describe};
 pub use trellis_view::describe_trellis;
 
 /// Fit, decode and score hidden Markov models.
@@ -49,6 +51,10 @@ enum Command {
     Score(score::Arguments),
     /// Find the hidden state of each step
     Decode(decode::Arguments),
+    /// Forecast the states and observations after each sequence, with intervals
+    Forecast(forecast::Arguments),
+    /// Give the data back with pseudo-residuals, which are standard normal if the model is right
+    Residuals(residuals::Arguments),
     /// Draw random sequences from a model
     Sample(sample::Arguments),
     /// Print a model's parameters, stationary distribution and mean dwell times
@@ -79,6 +85,8 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Fit(arguments) => fit::run(&arguments, json),
         Command::Score(arguments) => score::run(&arguments, json),
         Command::Decode(arguments) => decode::run(&arguments, json),
+        Command::Forecast(arguments) => forecast::run(&arguments, json),
+        Command::Residuals(arguments) => residuals::run(&arguments, json),
         Command::Sample(arguments) => sample::run(&arguments, json),
         Command::Show(arguments) => show::run(&arguments, json),
         Command::Explain(arguments) => explain::run(&arguments, json),

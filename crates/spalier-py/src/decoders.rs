@@ -11,12 +11,12 @@ use crate::model::{Beginnings, Model, beginnings};
 
 type Any<'py> = Bound<'py, PyAny>;
 /// `X`, `lengths` and `threads`.
-type Given<'py> = (Any<'py>, Option<Any<'py>>, Option<Any<'py>>);
+pub type Given<'py> = (Any<'py>, Option<Any<'py>>, Option<Any<'py>>);
 type Whole<'py> = Bound<'py, PyArray1<i64>>;
 /// The states, the total log-probability, that of each sequence, and the initial states.
 type PathFields<'py> = (Whole<'py>, f64, Bound<'py, PyArray1<f64>>, Option<Beginnings>);
 
-fn borrow<'a, 'py>(
+pub fn borrow<'a, 'py>(
     (x, lengths, threads): &'a Given<'py>,
 ) -> (&'a Any<'py>, Option<&'a Any<'py>>, Option<&'a Any<'py>>) {
     (x, lengths.as_ref(), threads.as_ref())

@@ -139,6 +139,12 @@ impl<'py> Input<'py> {
         Some(self.data()?.names.as_slice()).filter(|names| !names.contains(&String::new()))
     }
 
+    /// The id of each sequence, if they were told apart by ids.
+    pub fn ids(&self) -> Option<Vec<String>> {
+        let grouping = &self.data().filter(|data| data.has_ids)?.grouping;
+        Some((0..grouping.lengths().len()).map(|index| grouping.name(index).into()).collect())
+    }
+
     /// Restates an error in terms of the rows of `X`.
     pub fn explain(&self, sequences: &Sequences<'_>, error: Error) -> PyErr {
         let row = |sequence: usize, step: usize| {

@@ -10,6 +10,7 @@ mod errors;
 mod fit;
 mod input;
 mod model;
+mod predictive;
 mod table;
 mod target;
 
@@ -31,6 +32,8 @@ mod _core {
     use crate::fit::{fit, good_turing, initial_model};
     #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    use crate::predictive::{forecast, residuals};
     #[pymodule_export]
     use crate::table::{Data, choose_columns, encode, find_column, find_states_left};
     #[pymodule_export]

@@ -43,12 +43,12 @@ pub use data::{Sequences, Symbols, UNLABELLED, Values};
 pub use decode::{Decoder, Difference, Evaluation, Trellis, TrellisKind};
 pub use emission::{
     Block, Categorical, Columns, Covariance, Emission, Gaussian, GaussianMixture, LogDensities,
-    Multinomial, Poisson,
+    Marginal, Multinomial, Poisson, Tails,
 };
 pub use engine::StateIndex;
 pub use error::{Error, Result, StateName};
 pub use fit::{Criterion, Family, Fit, Method, Progress, Smoothing, Topology, Training};
-pub use infer::{Path, Sample};
+pub use infer::{Figure, Forecast, Path, ResidualKind, Residuals, Sample};
 pub use model::Hmm;
 pub use runtime::{Runtime, SimdLevel};
 pub use train::{Frozen, GoodTuring, Priors, Pseudo, Statistics, good_turing};

@@ -5,7 +5,9 @@ pub mod decode;
 pub mod evaluate;
 pub mod explain;
 pub mod fit;
+pub mod forecast;
 mod paths;
+pub mod residuals;
 pub mod sample;
 pub mod score;
 pub mod show;
@@ -14,7 +16,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use spalier::Hmm;
-use spalier_io::{Dataset, Output};
+use spalier_io::{Dataset, Dialect, Output};
 
 use crate::failure::Result;
 
@@ -28,6 +30,18 @@ fn print(text: impl Display) -> Result {
 
 fn open_output(path: Option<&Path>) -> Result<Output> {
     Ok(path.map_or_else(|| Ok(Output::stdout()), Output::create)?)
+}
+
+/// The punctuation of a new table: tabs if its name ends in `.tsv`.
+fn dialect_for(path: Option<&Path>) -> Dialect {
+    let is_tsv =
+        path.is_some_and(|path| path.to_string_lossy().trim_end_matches(".gz").ends_with(".tsv"));
+    if is_tsv { Dialect::TSV } else { Dialect::CSV }
+}
+
+/// The names of the observed columns: the data's, or else the model's.
+fn observed_names(model: &Hmm, dataset: &Dataset) -> Vec<String> {
+    dataset.columns.clone().unwrap_or_else(|| crate::column_names(model))
 }
 
 /// The model as its file has it.

@@ -7,9 +7,9 @@ use clap::Args;
 use serde_json::json;
 use spalier::{Hmm, Sample, Sequences};
 use spalier_io::columns::{FamilyName, Target};
-use spalier_io::{Dialect, Output, Table};
+use spalier_io::{Output, Table};
 
-use super::{open_output, print, state_left};
+use super::{dialect_for, open_output, print, state_left};
 use crate::data::check_output;
 use crate::failure::{Failure, Result};
 use crate::model_view::column_names;
@@ -69,9 +69,7 @@ fn with_row<R>(data: &Sequences<'_>, step: usize, visit: impl FnOnce(&[f64]) -> 
 }
 
 fn write_table(model: &Hmm, sample: &Sample, path: Option<&Path>) -> Result {
-    let is_tsv =
-        path.is_some_and(|path| path.to_string_lossy().trim_end_matches(".gz").ends_with(".tsv"));
-    let dialect = if is_tsv { Dialect::TSV } else { Dialect::CSV };
+    let dialect = dialect_for(path);
     let escape =
         |names: Vec<String>| names.iter().map(|name| dialect.escape(name)).collect::<Vec<_>>();
     let (target, data) = (Target::Model(model), &sample.observations);

@@ -4,6 +4,7 @@ mod bad_input;
 mod commands;
 mod decoders;
 mod docs;
+mod predictive;
 mod support;
 mod training;
 mod transitions;

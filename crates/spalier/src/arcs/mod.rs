@@ -11,6 +11,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+pub(crate) use tables::add_log;
+
 use crate::engine::Plan;
 use crate::{Chain, Emission, Error, Hmm, Result, Statistics, check};
 

@@ -64,7 +64,7 @@ impl Hmm {
 }
 
 /// Adds a term to a sum, both as logarithms.
-fn add_log(sum: &mut f64, term: f64) {
+pub(crate) fn add_log(sum: &mut f64, term: f64) {
     if term > f64::NEG_INFINITY {
         *sum = sum.max(term) + (-(*sum - term).abs()).exp().ln_1p();
     }

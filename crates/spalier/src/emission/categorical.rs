@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use ndarray::{Array2, ArrayView2};
 use rand::Rng;
 
-use super::{Block, Columns, Emission, draw, running_sums};
+use super::marginal::SymbolIndex;
+use super::{Block, Columns, Emission, Marginal, draw, running_sums};
 use crate::data::Code;
 use crate::train::{dirichlet_log_density, reestimate_rows};
 use crate::{Frozen, Priors, Result, check};
@@ -143,6 +144,11 @@ impl Emission for Categorical {
             self.running_sums.get_or_init(|| running_sums(check::entries(&self.probs), count));
         row[0] = draw(&sums[state * count..][..count], rng) as f64;
         Ok(())
+    }
+
+    fn marginal(&self, state: usize, _: usize) -> Result<Box<dyn Marginal + '_>> {
+        let count = self.symbol_count();
+        Ok(Box::new(SymbolIndex::new(&check::entries(&self.probs)[state * count..][..count])))
     }
 
     fn statistics_len(&self) -> usize {

@@ -6,7 +6,7 @@ use ndarray::{Array, Array2, ArrayView2, ArrayViewD, Dimension};
 use rand::Rng;
 
 use super::normal::{Normals, Observed};
-use super::{Block, Columns, Covariance, Emission, Rows};
+use super::{Block, Columns, Covariance, Emission, Marginal, Rows};
 use crate::{Frozen, Priors, Result};
 
 /// Each state emits a normally distributed vector of D numbers.
@@ -78,6 +78,10 @@ impl Emission for Gaussian {
     fn sample(&self, state: usize, rng: &mut dyn Rng, row: &mut [f64]) -> Result<()> {
         self.0.sample(state, rng, row);
         Ok(())
+    }
+
+    fn marginal(&self, state: usize, column: usize) -> Result<Box<dyn Marginal + '_>> {
+        Ok(Box::new(self.0.marginal(state, column)))
     }
 
     fn statistics_len(&self) -> usize {

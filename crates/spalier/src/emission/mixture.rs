@@ -5,8 +5,9 @@ use std::sync::Arc;
 use ndarray::{Array, Array2, Array3, ArrayD, ArrayView2, ArrayView3, ArrayViewD, Dimension};
 use rand::Rng;
 
+use super::marginal::NormalMixture;
 use super::normal::{Normals, Observed};
-use super::{Block, Columns, Covariance, Emission, Rows, draw, running_sums};
+use super::{Block, Columns, Covariance, Emission, Marginal, Rows, draw, running_sums};
 use crate::simd::*;
 use crate::train::{dirichlet_log_density, reestimate_rows};
 use crate::{Error, Frozen, Priors, Result, check};
@@ -215,6 +216,12 @@ impl Emission for GaussianMixture {
         let component = draw(&self.running_sums[first..][..self.components()], rng);
         self.normals.sample(first + component, rng, row);
         Ok(())
+    }
+
+    fn marginal(&self, state: usize, column: usize) -> Result<Box<dyn Marginal + '_>> {
+        let components = state * self.components()..(state + 1) * self.components();
+        let parts = components.map(|index| self.normals.marginal(index, column)).collect();
+        Ok(Box::new(NormalMixture { weights: self.weights.row(state).to_vec(), parts }))
     }
 
     fn statistics_len(&self) -> usize {

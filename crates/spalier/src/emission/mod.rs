@@ -5,6 +5,7 @@ mod categorical;
 mod counts;
 mod gaussian;
 mod given;
+mod marginal;
 mod mixture;
 mod multinomial;
 mod normal;
@@ -20,6 +21,8 @@ pub use block::{Block, Columns};
 pub use categorical::Categorical;
 pub use gaussian::Gaussian;
 pub use given::LogDensities;
+pub use marginal::{Marginal, Tails};
+pub(crate) use marginal::{marginals, mixed_moments};
 pub use mixture::GaussianMixture;
 pub use multinomial::Multinomial;
 pub use normal::Covariance;
@@ -28,7 +31,7 @@ pub use poisson::Poisson;
 use rand::{Rng, RngExt};
 pub(crate) use select::{select, select_built_in};
 
-use crate::{Frozen, Priors, Result};
+use crate::{Error, Frozen, Priors, Result};
 
 /// A family of distributions, one per state. Implement it to add your own; every kind of inference
 /// and Baum-Welch then work with it, on all threads.
@@ -128,6 +131,19 @@ pub trait Emission: Any + Debug + Send + Sync {
     /// # Errors
     /// If the parameters do not say enough to draw from.
     fn sample(&self, state: usize, rng: &mut dyn Rng, row: &mut [f64]) -> Result<()>;
+
+    /// The distribution of one column in one state, for forecasts and residuals.
+    ///
+    /// # Errors
+    /// By default, that the family has none.
+    fn marginal(&self, state: usize, column: usize) -> Result<Box<dyn Marginal + '_>> {
+        let _ = (state, column);
+        Err(Error::Option(format!(
+            "forecasts and residuals need a distribution function, but the family {:?} gives only \
+             densities",
+            self.family()
+        )))
+    }
 
     /// How many numbers the sufficient statistics take. They start as zeros.
     fn statistics_len(&self) -> usize;

@@ -7,7 +7,8 @@ use rand::Rng;
 use rand_distr::{Binomial, Distribution};
 
 use super::counts::{add_linear, add_weighted_sums, check_count, ln_factorial};
-use super::{Block, Columns, Emission};
+use super::marginal::Category;
+use super::{Block, Columns, Emission, Marginal};
 use crate::simd::dispatch;
 use crate::train::{dirichlet_log_density, reestimate_rows};
 use crate::{Error, Frozen, Priors, Result, check};
@@ -144,6 +145,11 @@ impl Emission for Multinomial {
             (*count, left) = (drawn as f64, left - drawn);
         }
         Ok(())
+    }
+
+    fn marginal(&self, state: usize, column: usize) -> Result<Box<dyn Marginal + '_>> {
+        let probs = &check::entries(&self.probs)[state * self.width()..][..self.width()];
+        Ok(Box::new(Category { probs, column, trials: self.trials }))
     }
 
     fn statistics_len(&self) -> usize {

@@ -7,7 +7,8 @@ use rand::Rng;
 use rand_distr::Distribution;
 
 use super::counts::{add_linear, add_weighted_sums, check_count, ln_factorial, stirling_rest};
-use super::{Block, Columns, Emission};
+use super::marginal::Events;
+use super::{Block, Columns, Emission, Marginal};
 use crate::simd::dispatch;
 use crate::{Error, Frozen, Priors, Result, check};
 
@@ -48,7 +49,7 @@ impl Poisson {
 }
 
 /// `ln p(n | rate)` without cancellation, for any `n` that is not missing.
-fn log_probability(n: f64, rate: f64) -> f64 {
+pub(super) fn log_probability(n: f64, rate: f64) -> f64 {
     if n >= LARGE_COUNT && check_count(n).is_ok() {
         let log_ratio = if rate > 0.5 * n { ((rate - n) / n).ln_1p() } else { rate.ln() - n.ln() };
         n * log_ratio - (rate - n) - stirling_rest(n)
@@ -122,6 +123,10 @@ impl Emission for Poisson {
             };
         }
         Ok(())
+    }
+
+    fn marginal(&self, state: usize, column: usize) -> Result<Box<dyn Marginal + '_>> {
+        Ok(Box::new(Events::new(self.rates[[state, column]], self.rates.len())))
     }
 
     fn statistics_len(&self) -> usize {

@@ -56,7 +56,7 @@ impl Pass<'_> {
         Ok(last)
     }
 
-    fn visit_from(
+    pub(super) fn visit_from(
         &self,
         positions: Range<usize>,
         mut entering: Option<Vector>,

@@ -9,6 +9,7 @@ mod advance;
 mod arcs;
 mod arithmetic;
 mod by_symbol;
+mod context;
 mod exact;
 mod forward;
 mod lane;
@@ -29,6 +30,7 @@ mod trace;
 mod weights;
 
 pub(crate) use arithmetic::Wide;
+pub(crate) use context::{Belief, Context};
 pub(crate) use exact::Exact;
 pub(crate) use pass::Pass;
 pub(crate) use plan::Plan;

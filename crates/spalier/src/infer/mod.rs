@@ -1,13 +1,18 @@
 //! The questions that a model answers about data.
 
+mod forecast;
 mod likelihood;
 mod paths;
 mod posteriors;
+mod quantile;
+mod residuals;
 mod sample;
 mod tables;
 
+pub use forecast::{Figure, Forecast};
 use ndarray::{Array, Dimension, IntoDimension};
 pub use paths::Path;
+pub use residuals::{ResidualKind, Residuals};
 pub use sample::Sample;
 
 use crate::{Error, Result};

@@ -15,6 +15,7 @@ mod good_turing;
 mod hard_cases;
 mod labels;
 mod model_file;
+mod predictive;
 mod published;
 mod random;
 mod reference;

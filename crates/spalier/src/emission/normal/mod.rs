@@ -23,6 +23,7 @@ use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
 use super::Columns;
+use super::marginal::Normal;
 use crate::simd::Quads;
 use crate::{Error, Frozen, Result, check};
 
@@ -147,6 +148,12 @@ impl Normals {
         };
         let covariances = used.min(self.count() / self.group());
         frozen.count("means", used * self.width) + frozen.count("covariances", covariances * each)
+    }
+
+    pub fn marginal(&self, index: usize, column: usize) -> Normal {
+        let stride = if self.kind.is_diagonal() { 1 } else { self.width + 1 };
+        let deviation = self.covariance(index)[column * stride].sqrt();
+        Normal { mean: self.mean(index)[column], deviation }
     }
 
     pub fn sample(&self, index: usize, rng: &mut dyn Rng, row: &mut [f64]) {
