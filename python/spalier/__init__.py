@@ -36,6 +36,7 @@ from ._model import HMM, load
 from ._predictive import Forecast
 from ._progress import Progress
 from ._results import Path, Sample
+from ._summary import Estimate, Summary
 
 __all__ = [
     "HMM",
@@ -46,6 +47,7 @@ __all__ = [
     "CustomEmission",
     "DegeneracyWarning",
     "Difference",
+    "Estimate",
     "Evaluation",
     "Fit",
     "Forecast",
@@ -60,6 +62,7 @@ __all__ = [
     "Priors",
     "Progress",
     "Sample",
+    "Summary",
     "Trellis",
     "__version__",
     "fit",

@@ -17,6 +17,7 @@ from ._inputs import prepare
 from ._labels import by_row, states_left_column, take_column
 from ._model import HMM
 from ._progress import Bar, Progress
+from ._summary import Summary, summarise
 from ._values import Floats, names, one_or_more, text
 
 _COUNTED = ("start", "transitions", "probs", "weights")
@@ -114,6 +115,16 @@ class Fit:
         fit = object.__new__(cls)
         fit.__dict__.update(fields)
         return fit
+
+    def summary(self, level: float = 0.95, *, threads: int | None = None) -> Summary:
+        """Return the estimates with standard errors, and intervals at the confidence `level`.
+
+        It takes two passes over the data for each free parameter, of which there may be 1,000.
+
+        Raises:
+            ValueError: If the data has changed since the fit, or the fit was pickled.
+        """
+        return summarise(self, level, threads)
 
     def __repr__(self) -> str:
         ending = "converged" if self.converged else "not converged"

@@ -9,6 +9,7 @@ mod grid;
 mod model_view;
 mod progress;
 mod remedy;
+mod summary_view;
 mod trellis_view;
 
 use std::ffi::OsString;
@@ -21,6 +22,7 @@ use commands::{chain, decode, evaluate, explain, fit, forecast, residuals, sampl
 pub use evaluation_view::describe_evaluation;
 pub use forecast_view::{ForecastCells, forecast_columns};
 pub use model_view::{column_names, describe};
+pub use summary_view::{describe_summary, summary_json};
 pub use trellis_view::describe_trellis;
 
 /// Fit, decode and score hidden Markov models.

@@ -32,7 +32,7 @@ pub fn column_names(model: &Hmm) -> Vec<String> {
     }
 }
 
-fn heading(model: &Hmm) -> String {
+pub fn heading(model: &Hmm) -> String {
     if model.is_observed() {
         return format!("{}, a plain Markov chain\n", counted(model.states(), "state"));
     }

@@ -1,6 +1,7 @@
 //! Training.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use numpy::PyArray1;
 use pyo3::intern;
@@ -15,6 +16,7 @@ use crate::custom::{self, Tabulated};
 use crate::errors::{from_engine, wrong_value};
 use crate::input::Input;
 use crate::model::Model;
+use crate::summary::{Fitted, Given};
 use crate::target::Request;
 
 type Any<'py> = Bound<'py, PyAny>;
@@ -165,9 +167,10 @@ pub fn good_turing<'py>(
 pub fn fit<'py>(
     x: &Any<'py>,
     lengths: Option<&Any<'py>>,
-    request: &Request,
+    request: Py<Request>,
     options: Options<'py>,
 ) -> PyResult<Bound<'py, PyDict>> {
+    let (kept, request) = (request.clone_ref(x.py()), request.get());
     let (py, input, interruption) =
         (x.py(), Input::new(x, lengths, &request.target)?, Interruption::new());
     let (given, initial) = (input.sequences()?, request.initial.as_ref().map(Py::get));
@@ -256,14 +259,22 @@ pub fn fit<'py>(
             .on_progress(observe)
             .fit(data)
     })?;
-    fields(py, fit.map_err(|error| input.explain(data, error))?, &input)
+    let (x, lengths) = (x.clone().unbind(), lengths.cloned().map(Bound::unbind));
+    let given = Arc::new(Given { x, lengths, request: kept, labels, weights });
+    fields(py, fit.map_err(|error| input.explain(data, error))?, &input, &given)
 }
 
-fn fields<'py>(py: Python<'py>, fit: Fit, input: &Input<'_>) -> PyResult<Bound<'py, PyDict>> {
-    let candidates = fit.candidates.into_iter().map(|candidate| fields(py, candidate, input));
+fn fields<'py>(
+    py: Python<'py>,
+    mut fit: Fit,
+    input: &Input<'_>,
+    given: &Arc<Given>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let candidates = std::mem::take(&mut fit.candidates).into_iter();
+    let candidates = candidates.map(|candidate| fields(py, candidate, input, given));
     let skipped = fit.skipped.iter().map(|(states, reason)| (states, reason.to_string()));
     let fields = PyDict::new(py);
-    fields.set_item(intern!(py, "model"), finished(py, fit.model, input)?)?;
+    fields.set_item(intern!(py, "model"), finished(py, fit.model.clone(), input)?)?;
     fields.set_item(intern!(py, "log_likelihood"), fit.log_likelihood)?;
     fields.set_item(intern!(py, "aic"), fit.aic)?;
     fields.set_item(intern!(py, "bic"), fit.bic)?;
@@ -278,8 +289,9 @@ fn fields<'py>(py: Python<'py>, fit: Fit, input: &Input<'_>) -> PyResult<Bound<'
     fields.set_item(intern!(py, "starts"), fit.starts)?;
     fields.set_item(intern!(py, "starts_agreed"), fit.starts_agreed)?;
     fields.set_item(intern!(py, "regularised"), fit.regularised)?;
-    fields.set_item(intern!(py, "warning"), fit.warning)?;
+    fields.set_item(intern!(py, "warning"), &fit.warning)?;
     fields.set_item(intern!(py, "candidates"), candidates.collect::<PyResult<Vec<_>>>()?)?;
     fields.set_item(intern!(py, "skipped"), skipped.into_py_dict(py)?)?;
+    fields.set_item(intern!(py, "_fitted"), Fitted { fit, given: given.clone() })?;
     Ok(fields)
 }

@@ -11,6 +11,7 @@ mod fit;
 mod input;
 mod model;
 mod predictive;
+mod summary;
 mod table;
 mod target;
 

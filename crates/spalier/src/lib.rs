@@ -48,6 +48,7 @@ pub use emission::{
 pub use engine::StateIndex;
 pub use error::{Error, Result, StateName};
 pub use fit::{Criterion, Family, Fit, Method, Progress, Smoothing, Topology, Training};
+pub use fit::{Estimate, Status, Summary, TrainingData};
 pub use infer::{Figure, Forecast, Path, ResidualKind, Residuals, Sample};
 pub use model::Hmm;
 pub use runtime::{Runtime, SimdLevel};

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use spalier::{
-    Covariance, Criterion, EmitOn, Fit, Frozen, Hmm, Method, Priors, Smoothing, Topology, Training,
+    Covariance, Criterion, EmitOn, Fit, Frozen, Hmm, Method, Priors, Smoothing, Summary, Topology,
+    Training, TrainingData,
 };
 use spalier_io::columns::{Contradiction, FamilyName, ModelRequest, Target};
 use spalier_io::{Dataset, Output};
@@ -18,6 +19,7 @@ use crate::failure::{Failure, Result, tell};
 use crate::grid::{Grid, counted, logarithm};
 use crate::model_view;
 use crate::progress::Activity;
+use crate::summary_view::{add_ending, describe_summary, scores, summary_json};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -54,6 +56,14 @@ pub struct Arguments {
     /// Save the model: as TOML or .hmm if the name ends so, else as JSON
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
+
+    /// Give every parameter a standard error and an interval
+    #[arg(long)]
+    summary: bool,
+
+    /// The confidence level of the intervals
+    #[arg(long, value_name = "X", default_value_t = 0.95, value_parser = level, requires = "summary")]
+    level: f64,
 
     /// Run once from this model, instead of from seeded starts
     #[arg(long, value_name = "MODEL", help_heading = "Training")]
@@ -141,6 +151,10 @@ fn not_negative(text: &str) -> std::result::Result<f64, &'static str> {
         .ok_or("expected a number, 0 or more")
 }
 
+fn level(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse().ok().filter(|&x| x > 0.0 && x < 1.0).ok_or("expected a number between 0 and 1")
+}
+
 fn states(text: &str) -> std::result::Result<RangeInclusive<usize>, &'static str> {
     let (fewest, most) = text.split_once('-').unwrap_or((text, text));
     match (fewest.trim().parse(), most.trim().parse()) {
@@ -211,7 +225,27 @@ pub fn run(arguments: &Arguments, json: bool) -> Result {
             return Ok(());
         }
     }
-    if json { print(as_json(&fit)?) } else { print(as_text(&fit, &dataset)) }
+    let summary =
+        arguments.summary.then(|| summary(&fit, &dataset, arguments.level)).transpose()?;
+    if !json {
+        return print(as_text(&fit, summary.as_ref(), &dataset));
+    }
+    let mut fields = as_json(&fit)?;
+    if let Some(summary) = &summary {
+        fields["summary"] = summary_json(summary);
+    }
+    print(fields)
+}
+
+fn summary(fit: &Fit, dataset: &Dataset, level: f64) -> Result<Summary> {
+    let (_activity, labels) = (Activity::new("summarising"), dataset.labels.as_ref());
+    let data = TrainingData {
+        sequences: &dataset.sequences,
+        labels: labels.map(|labels| &*labels.states),
+        states_left: labels.and_then(|labels| labels.states_left.as_deref()),
+        weights: dataset.weights.as_deref(),
+    };
+    Ok(fit.summary(data, level)?)
 }
 
 impl Arguments {
@@ -326,22 +360,17 @@ fn candidates(fit: &Fit) -> Grid {
     grid
 }
 
-fn as_text(fit: &Fit, dataset: &Dataset) -> String {
-    let mut grid = Grid::new(1);
-    grid.row(&["log-likelihood"], [logarithm(fit.log_likelihood)]);
-    grid.row(&["AIC"], [logarithm(fit.aic)]);
-    grid.row(&["BIC"], [logarithm(fit.bic)]);
-    grid.row(&["parameters"], [fit.parameters]);
-    grid.row(&["observations"], [fit.observations]);
+fn as_text(fit: &Fit, summary: Option<&Summary>, dataset: &Dataset) -> String {
+    let mut grid = scores(fit);
     if let Some(labels) = &dataset.labels {
         let known = labels.states.iter().filter(|&&state| state != spalier::UNLABELLED);
         grid.row(&["labelled"], [known.count()]);
     }
     grid.row(&["sequences"], [dataset.sequences.count()]);
-    if fit.starts > 1 {
-        grid.row(&["starts agreed"], [format!("{} of {}", fit.starts_agreed, fit.starts)]);
-    }
-    grid.row(&["converged"], [if fit.converged { "yes" } else { "no" }]);
-    let text = format!("{}\n{grid}", model_view::describe(&fit.model));
+    add_ending(&mut grid, fit);
+    let text = match summary {
+        Some(summary) => describe_summary(fit, summary),
+        None => format!("{}\n{grid}", model_view::describe(&fit.model)),
+    };
     if fit.candidates.is_empty() { text } else { format!("{}\n{text}", candidates(fit)) }
 }

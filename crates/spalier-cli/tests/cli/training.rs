@@ -102,3 +102,15 @@ fn held_out_likelihood_chooses_among_stationary_fits() {
     assert_eq!(fit["held_out"], fit["candidates"][1]["held_out"]);
     assert!(fit["held_out"].as_f64() > fit["candidates"][0]["held_out"].as_f64());
 }
+
+#[test]
+fn a_summary_counts_labels_and_weights() {
+    let workspace = Workspace::new();
+    workspace.write("a.csv", "n,s,w\n1,a,2\n3,a,2\n9,b,2\n2,a,2\n7,b,2\n");
+    let command = "fit a.csv --labels s --weights w --emission poisson --pseudocounts 0 --summary";
+    let summary = &workspace.json(&format!("{command} --level 0.9"))["summary"];
+    let rate = summary["estimates"].as_array().unwrap().last().unwrap();
+    assert_eq!((&rate["name"], &summary["level"]), (&json!("rates[b][n]"), &json!(0.9)));
+    assert_close(&rate["std_error"], (8.0_f64 / 4.0).sqrt(), 1e-6);
+    assert_eq!(workspace.run(&format!("{command} --level 95")).code, 2);
+}

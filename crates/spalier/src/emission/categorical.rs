@@ -8,7 +8,7 @@ use rand::Rng;
 use super::marginal::SymbolIndex;
 use super::{Block, Columns, Emission, Marginal, draw, running_sums};
 use crate::data::Code;
-use crate::train::{dirichlet_log_density, reestimate_rows};
+use crate::train::{dirichlet_log_density, dirichlet_slopes, reestimate_rows};
 use crate::{Frozen, Priors, Result, check};
 
 /// State `k` emits symbol `m` with probability `probs[[k, m]]`.
@@ -176,6 +176,11 @@ impl Emission for Categorical {
         let count = |state, symbol| counts[self.count_at(state, symbol)];
         let probs = reestimate_rows("probs", &self.probs, &priors.probs, frozen, count)?;
         Ok(Arc::new(self.with_probs(probs)))
+    }
+
+    fn slopes(&self, statistics: &[f64], priors: &Priors) -> Vec<Vec<f64>> {
+        let count = |state, symbol| statistics[self.count_at(state, symbol)];
+        vec![dirichlet_slopes(&self.probs, &priors.probs, count)]
     }
 
     fn log_prior(&self, priors: &Priors) -> f64 {

@@ -124,6 +124,10 @@ impl Emission for Gaussian {
         Ok(Arc::new(Self(self.0.updated(statistics, priors, frozen)?)))
     }
 
+    fn slopes(&self, statistics: &[f64], priors: &Priors) -> Vec<Vec<f64>> {
+        self.0.slopes(statistics, priors).into()
+    }
+
     fn log_prior(&self, priors: &Priors) -> f64 {
         self.0.log_prior(priors)
     }

@@ -9,7 +9,7 @@ use super::marginal::NormalMixture;
 use super::normal::{Normals, Observed};
 use super::{Block, Columns, Covariance, Emission, Marginal, Rows, draw, running_sums};
 use crate::simd::*;
-use crate::train::{dirichlet_log_density, reestimate_rows};
+use crate::train::{dirichlet_log_density, dirichlet_slopes, reestimate_rows};
 use crate::{Error, Frozen, Priors, Result, check};
 
 /// Each state picks one of its M components by `weights`, and emits a normally distributed vector
@@ -264,6 +264,14 @@ impl Emission for GaussianMixture {
         };
         let weights = reestimate_rows("weights", &self.weights, &priors.weights, frozen, count)?;
         Ok(Arc::new(Self::join(weights, self.normals.updated(statistics, priors, frozen)?)))
+    }
+
+    fn slopes(&self, statistics: &[f64], priors: &Priors) -> Vec<Vec<f64>> {
+        let count = |state, component| {
+            self.normals.weight(statistics, state * self.components() + component)
+        };
+        let [means, covariances] = self.normals.slopes(statistics, priors);
+        vec![dirichlet_slopes(&self.weights, &priors.weights, count), means, covariances]
     }
 
     fn log_prior(&self, priors: &Priors) -> f64 {

@@ -26,7 +26,7 @@ pub(crate) use marginal::{marginals, mixed_moments};
 pub use mixture::GaussianMixture;
 pub use multinomial::Multinomial;
 pub use normal::Covariance;
-pub(crate) use normal::raise_to_floor;
+pub(crate) use normal::{cholesky, raise_to_floor};
 pub use poisson::Poisson;
 use rand::{Rng, RngExt};
 pub(crate) use select::{select, select_built_in};
@@ -204,6 +204,14 @@ pub trait Emission: Any + Debug + Send + Sync {
     fn log_prior(&self, priors: &Priors) -> f64 {
         let _ = priors;
         0.0
+    }
+
+    /// For the standard errors of built-in families: the gradient of what [`Emission::updated`]
+    /// maximises, as one table for each array in the model file. A distribution's slopes may all
+    /// be off by one constant.
+    #[doc(hidden)]
+    fn slopes(&self, _statistics: &[f64], _: &Priors) -> Vec<Vec<f64>> {
+        Vec::new()
     }
 }
 

@@ -10,7 +10,7 @@ use super::counts::{add_linear, add_weighted_sums, check_count, ln_factorial};
 use super::marginal::Category;
 use super::{Block, Columns, Emission, Marginal};
 use crate::simd::dispatch;
-use crate::train::{dirichlet_log_density, reestimate_rows};
+use crate::train::{dirichlet_log_density, dirichlet_slopes, reestimate_rows};
 use crate::{Error, Frozen, Priors, Result, check};
 
 /// A step counts how often each of M categories came up. In state `k`, each trial gives category
@@ -180,6 +180,11 @@ impl Emission for Multinomial {
         let count = |state, column| statistics[2 * (state * self.width() + column)];
         let probs = reestimate_rows("probs", &self.probs, &priors.probs, frozen, count)?;
         Ok(Arc::new(Self { trials: self.trials, ..Self::new(probs)? }))
+    }
+
+    fn slopes(&self, statistics: &[f64], priors: &Priors) -> Vec<Vec<f64>> {
+        let count = |state, column| statistics[2 * (state * self.width() + column)];
+        vec![dirichlet_slopes(&self.probs, &priors.probs, count)]
     }
 
     fn log_prior(&self, priors: &Priors) -> f64 {

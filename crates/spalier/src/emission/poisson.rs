@@ -159,6 +159,14 @@ impl Emission for Poisson {
         Ok(Arc::new(Self::new(rates)?))
     }
 
+    fn slopes(&self, statistics: &[f64], priors: &Priors) -> Vec<Vec<f64>> {
+        let slope = |(entry, (rate, [events, steps])): (usize, (&f64, &[f64; 2]))| {
+            (events + priors.rate_counts.at(entry)) / rate
+                - (steps + priors.rate_exposure.at(entry))
+        };
+        vec![self.rates.iter().zip(statistics.as_chunks().0).enumerate().map(slope).collect()]
+    }
+
     fn log_prior(&self, priors: &Priors) -> f64 {
         let positive = self.rates.iter().enumerate().filter(|&(_, &rate)| rate > 0.0);
         let term = |(entry, rate): (usize, &f64)| {

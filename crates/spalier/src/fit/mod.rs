@@ -24,6 +24,7 @@ mod soundness;
 mod source;
 mod starts;
 mod stationary;
+mod summary;
 mod topology;
 mod tournament;
 mod viterbi;
@@ -43,6 +44,8 @@ use run::{Run, Settings};
 use search::{Found, Search};
 use soundness::Soundness;
 use source::Source;
+use summary::Terms;
+pub use summary::{Estimate, Status, Summary, TrainingData};
 use topology::Outline;
 pub use topology::Topology;
 use weights::Weighted;
@@ -248,17 +251,26 @@ impl<'a> Training<'a> {
         }
         self.check_constraints()?;
         self.check_stationary()?;
+        let report =
+            &mut *std::mem::replace(&mut self.on_progress, Box::new(|_| ControlFlow::Continue(())));
+        self.with_source(data, |data, source| self.run(data, source, report))
+    }
+
+    /// Calls `work` with the data that counts and its labels, then the same with any weights.
+    fn with_source<T>(
+        &self,
+        data: &Sequences<'_>,
+        work: impl FnOnce(&Sequences<'_>, &dyn Source) -> Result<T>,
+    ) -> Result<T> {
         let labelled = self.labels.map(|labels| labels::attach(data, labels)).transpose()?;
         let labelled = self.label_arcs(labelled)?;
         let data = labelled.as_ref().unwrap_or(data);
-        let report =
-            &mut *std::mem::replace(&mut self.on_progress, Box::new(|_| ControlFlow::Continue(())));
-        let Some(weights) = self.weights else { return self.run(data, data, report) };
+        let Some(weights) = self.weights else { return work(data, data) };
         let counted = weights::counted(data, weights)?;
         let fewer = (counted.len() < data.count()).then(|| data.select(&counted)).transpose()?;
         let data = fewer.as_ref().unwrap_or(data);
         let source = Weighted::new(data, counted.iter().map(|&sequence| weights[sequence]))?;
-        self.run(data, &source, report).map_err(|error| weights::renumbered(error, &counted))
+        work(data, &source).map_err(|error| weights::renumbered(error, &counted))
     }
 
     /// `source` is `data`, with any weights.
@@ -313,8 +325,9 @@ impl<'a> Training<'a> {
         let frozen = &*self.frozen.looked_up(model, &ties)?;
         let settings = Settings { frozen, ..self.settings(&priors, &ties) };
         let run = Run::to_the_end(ties.imposed(model.clone())?, settings, data, source, report);
+        let terms = Terms { outset: Some(model.clone()), priors, frozen: frozen.clone(), ties };
         let run = run.map_err(|error| labels::explain(error, model, data))?;
-        Fit::new(Found::alone(run), self.method, source)
+        Fit::new(Found::alone(run), self.method, source, terms)
     }
 
     fn search(
@@ -350,6 +363,8 @@ impl<'a> Training<'a> {
             other => other,
         }?;
         found.run.model = named(found.run.model)?;
-        Ok((found.soundness.class(), Fit::new(found, self.method, source)?))
+        let outset = (self.outline != Outline::default()).then(pattern).transpose()?;
+        let terms = Terms { outset, priors, frozen: self.frozen.clone(), ties };
+        Ok((found.soundness.class(), Fit::new(found, self.method, source, terms)?))
     }
 }

@@ -4,6 +4,7 @@ use super::Method;
 use super::search::Found;
 use super::soundness::Soundness;
 use super::source::Source;
+use super::summary::Terms;
 use crate::{Error, Hmm, Result};
 
 /// Where a fit stands, after each update.
@@ -66,10 +67,18 @@ pub struct Fit {
     pub candidates: Vec<Fit>,
     /// The numbers of states that gave no candidate, each with the reason.
     pub skipped: Vec<(usize, Error)>,
+    /// `model`, with every arc that the terms refer to.
+    pub(super) trained: Hmm,
+    pub(super) terms: Terms,
 }
 
 impl Fit {
-    pub(super) fn new(found: Found, method: Method, source: &dyn Source) -> Result<Self> {
+    pub(super) fn new(
+        found: Found,
+        method: Method,
+        source: &dyn Source,
+        terms: Terms,
+    ) -> Result<Self> {
         let Found { soundness, run, starts, agreed, regularised } = found;
         let warning = match &regularised {
             Some(cause) => {
@@ -102,6 +111,8 @@ impl Fit {
             warning,
             candidates: Vec::new(),
             skipped: Vec::new(),
+            trained: run.model,
+            terms,
         })
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Ties;
-use super::parameters::{Covariances, blocks};
-use crate::{Categorical, Covariance, Error, Hmm, Result};
+use super::parameters::{Covariances, axis_names, blocks};
+use crate::{Covariance, Error, Hmm, Result};
 
 /// The parameters that training must not change. The default freezes nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -193,10 +193,8 @@ fn span(
 ) -> Result<Range<usize>, String> {
     let inner = shape.get(1 + keys.len()..).ok_or(TOO_MANY)?;
     let mut index = state;
-    for (key, &length) in keys.iter().zip(&shape[1..]) {
-        let symbols = model.emission().downcast_ref().map(Categorical::symbols);
-        let names = symbols.unwrap_or_else(|| crate::check::names_or_numbers(None, length));
-        index = index * length + position(key, &names)?;
+    for (axis, key) in (1..).zip(keys) {
+        index = index * shape[axis] + position(key, &axis_names(model, axis, shape[axis]))?;
     }
     let size: usize = inner.iter().product();
     Ok(index * size..(index + 1) * size)

@@ -11,7 +11,7 @@ use crate::{
 
 /// The start, then each state's arcs and end, then the [`blocks`] of the emission.
 #[derive(Clone)]
-pub(super) struct Parameters(pub Vec<Vec<f64>>);
+pub(crate) struct Parameters(pub Vec<Vec<f64>>);
 
 /// The arrays of a built-in family, by their names in the model file. Other families show none.
 pub(super) fn blocks(emission: &dyn Emission) -> Vec<(&'static str, ArrayViewD<'_, f64>)> {
@@ -30,6 +30,15 @@ pub(super) fn blocks(emission: &dyn Emission) -> Vec<(&'static str, ArrayViewD<'
         let probs = probs.or(emission.downcast_ref().map(Multinomial::probs));
         probs.into_iter().map(|probs| ("probs", probs.into_dyn())).collect()
     }
+}
+
+/// The names along an axis of one of the [`blocks`], other than the first.
+pub(super) fn axis_names(model: &Hmm, axis: usize, length: usize) -> Vec<String> {
+    let emission = model.emission();
+    let is_of_components = axis == 1 && emission.downcast_ref::<GaussianMixture>().is_some();
+    let columns = model.columns().filter(|_| !is_of_components);
+    let symbols = emission.downcast_ref().map(Categorical::symbols);
+    symbols.unwrap_or_else(|| crate::check::names_or_numbers(columns, length))
 }
 
 /// How the covariances of a Gaussian family are stored.

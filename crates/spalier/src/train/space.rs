@@ -13,15 +13,15 @@ use crate::{Covariance, GaussianMixture, Hmm, Result};
 const LEAST: f64 = 1e-100;
 
 pub(crate) struct Space {
-    model: Hmm,
-    origin: Parameters,
-    ties: Ties,
+    pub(super) model: Hmm,
+    pub(super) origin: Parameters,
+    pub(super) ties: Ties,
     /// Each with the table that it moves in.
-    parts: Vec<(usize, Part)>,
+    pub(super) parts: Vec<(usize, Part)>,
 }
 
 /// Numbers that move together.
-enum Part {
+pub(super) enum Part {
     /// The free entries of a distribution. Each but the last takes `sin²` of an angle of what is
     /// left, which makes a probability of nearly 0 an ordinary place to be.
     Shares(Vec<usize>),
@@ -181,11 +181,15 @@ impl Hmm {
         Space::new(self, frozen, ties).dimensions() + self.hidden_parameters(frozen)
     }
 
+    pub(crate) fn has_built_in_family(&self) -> bool {
+        !blocks(self.emission()).is_empty()
+    }
+
     /// The free parameters of a family that is not built in, which a [`Space`] cannot move.
     pub(crate) fn hidden_parameters(&self, frozen: &Frozen) -> usize {
-        match blocks(self.emission()).is_empty() {
-            true => frozen.count("emission", self.emission().parameter_count(frozen)),
-            false => 0,
+        match self.has_built_in_family() {
+            true => 0,
+            false => frozen.count("emission", self.emission().parameter_count(frozen)),
         }
     }
 }

@@ -257,7 +257,7 @@ impl Slope {
 }
 
 /// The matrix Z for which a change dA of the transitions changes π by `π · dA · Z`.
-fn sensitivity(chain: &Chain) -> Array2<f64> {
+pub(super) fn sensitivity(chain: &Chain) -> Array2<f64> {
     let (size, shares) = (chain.states(), chain.start());
     let hub = (0..size).max_by(|&a, &b| shares[a].total_cmp(&shares[b])).unwrap_or(0);
     // I − A is singular, so visits are counted only until the chain reaches its commonest state.

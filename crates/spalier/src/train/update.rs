@@ -53,7 +53,7 @@ impl Hmm {
     }
 }
 
-fn stop_count(transitions: &Pseudo) -> f64 {
+pub(super) fn stop_count(transitions: &Pseudo) -> f64 {
     match transitions {
         Pseudo::Same(count) => *count,
         Pseudo::Each(_) => 0.0,

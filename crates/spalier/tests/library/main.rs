@@ -23,6 +23,7 @@ mod sampling;
 mod searches;
 mod stationary;
 mod stationary_start;
+mod summary;
 mod support;
 mod transitions;
 mod transitions_strip;

@@ -124,7 +124,7 @@ impl Triangles {
 
 /// Replaces the lower triangle of an n×n matrix by its Cholesky factor, and says whether every
 /// pivot stood clear of rounding noise. The factor is finite either way.
-pub(super) fn cholesky(matrix: &mut [f64], n: usize) -> bool {
+pub(crate) fn cholesky(matrix: &mut [f64], n: usize) -> bool {
     let mut definite = true;
     for r in 0..n {
         let (above, rest) = matrix.split_at_mut(r * n);

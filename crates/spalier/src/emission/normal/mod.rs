@@ -8,6 +8,7 @@ mod factor;
 mod floor;
 mod gaps;
 mod moments;
+mod slopes;
 mod update;
 
 use std::cell::RefCell;
@@ -15,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use covariance::Covariance;
 use factor::Factor;
+pub(crate) use factor::cholesky;
 pub(crate) use floor::raise_to_floor;
 use gaps::Gaps;
 pub(super) use moments::Observed;

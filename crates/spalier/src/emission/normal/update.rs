@@ -83,7 +83,7 @@ impl Normals {
         Ok(Some(floor))
     }
 
-    fn prior_scatter(
+    pub(super) fn prior_scatter(
         &self,
         priors: &Priors,
         index: usize,
