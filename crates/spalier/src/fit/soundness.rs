@@ -59,7 +59,7 @@ pub(super) fn assess(
     let Some((kind, normals)) = normals(model) else {
         return Ok(Soundness::Sound);
     };
-    if normals.iter().any(Normal::is_noise) {
+    if floor.is_zero() && normals.iter().any(Normal::is_noise) {
         return Ok(Soundness::Collapsed);
     } else if kind == Covariance::Tied && floor.is_zero() {
         return Ok(Soundness::Sound);

@@ -122,9 +122,9 @@ fn where_every_start_collapses_the_model_is_regularised_and_says_why() -> Outcom
 fn a_far_outlier_takes_one_state_and_leaves_the_others() -> Outcome {
     let clean = draw(&two_states(Gaussian::new(array![[0.0], [5.0]], array![[1.0], [1.0]])?), 300);
     let fit = Training::new(3, FULL)
-        .fit(&changed(&clean, |step, x| if step == 99 { 1e12 } else { x }))?;
+        .fit(&changed(&clean, |step, x| if step == 99 { 1e30 } else { x }))?;
     assert!(fit.regularised);
-    assert_all_close(emission::<Gaussian>(&fit.model).means(), &[0.0, 5.0, 1e12], 0.2, "means");
+    assert_all_close(emission::<Gaussian>(&fit.model).means(), &[0.0, 5.0, 1e30], 0.2, "means");
     Ok(())
 }
 
@@ -135,7 +135,7 @@ fn a_floor_raises_only_the_directions_that_are_under_it() -> Outcome {
     let priors = Priors { variance_floor: 1.0.into(), ..Priors::default() };
     let fit = Training::new(1, FULL).priors(priors).fit(&data)?;
     assert_all_close(
-        &emission::<Gaussian>(&fit.model).covariances(),
+        emission::<Gaussian>(&fit.model).covariances(),
         &[4.5, 3.5, 3.5, 4.5],
         1e-12,
         "floor",

@@ -53,7 +53,7 @@ impl Normals {
             (0..len)
                 .filter(is_held)
                 .for_each(|entry| scatter[entry] = self.covariance(first)[entry]);
-            if is_noise(&scatter, &means[first * width..][..width]) {
+            if floor.is_none() && is_noise(&scatter, &means[first * width..][..width]) {
                 return Err(Error::Collapsed { state: (first / self.per_state()).into() });
             }
             for covariance in covariances[first * len..].chunks_exact_mut(len).take(group) {
