@@ -1,9 +1,13 @@
+import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import spalier
+
+# A shell starts a background job with Ctrl-C ignored, and the tests of it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

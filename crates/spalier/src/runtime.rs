@@ -121,7 +121,11 @@ impl Runtime {
         self.block_length
     }
 
-    pub(crate) fn go_on(&self) -> Result<()> {
+    /// Asks the function of [`Runtime::cancel_when`], for long work outside this crate.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`], if it says to stop.
+    pub fn go_on(&self) -> Result<()> {
         match &self.cancelled {
             Some(cancelled) if cancelled() => Err(Error::Cancelled),
             _ => Ok(()),

@@ -1,5 +1,6 @@
 """Runs of `spalier.fit` that count iterations, and feed a monitor, in hmmlearn's way."""
 
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -39,7 +40,12 @@ class Training:
     def search(self, family: dict[str, Any], seed: int) -> Trained:
         """Fits from the best of the core's seeded starts."""
         self._clear_monitor()
-        fit = self._fit(seed=seed, **family)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", spalier.DegeneracyWarning)
+            fit = self._fit(seed=seed, **family)
+        if fit.regularised:
+            # The estimators have no floor to go on under, so they fall back on a prior.
+            raise spalier.CollapsedStateError(fit.warning)
         for log_likelihood in fit.history[: self.n_iter]:
             self.monitor.report(float(log_likelihood))
         return self._finish(fit)
