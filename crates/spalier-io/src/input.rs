@@ -139,6 +139,16 @@ impl Input {
     }
 }
 
+/// The whole of a binary file, decompressed.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let (mut file, mut magic, mut bytes) = (File::open(path)?, Vec::new(), Vec::new());
+        (&mut file).take(10).read_to_end(&mut magic)?;
+        decompress(magic, Box::new(file)).1.read_to_end(&mut bytes).map(|_| bytes)
+    };
+    read().map_err(|error: io::Error| Place::file(&path.display().to_string()).error(error))
+}
+
 /// Every decoder continues past the first member, since bgzip and pbzip2 write many.
 fn decompress(magic: Vec<u8>, rest: Reader) -> (Option<&'static str>, Reader) {
     let bytes = BufReader::with_capacity(1 << 16, Cursor::new(magic.clone()).chain(rest));

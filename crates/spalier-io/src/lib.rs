@@ -32,7 +32,7 @@ mod text;
 pub use dataset::Dataset;
 pub use error::{Error, Place, Problem, Result};
 pub use format::Format;
-pub use input::Input;
+pub use input::{Input, read_bytes};
 pub use missing::Missing;
 pub use model_file::{load_model, save_model};
 pub use options::ReadOptions;

@@ -1,0 +1,178 @@
+//! What a word says of its tag, without its neighbours.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::knob;
+use super::spelling::Spelling;
+use super::table::{Table, hash};
+use crate::corpus::{Lesson, Tag};
+
+const WORD: u64 = 1;
+const FOLDED: u64 = 2;
+
+/// How a token looks to the factors of its neighbours.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Look {
+    /// The word in lower case, or [`Look::RARE`]; 0 beyond the sentence.
+    pub key: u32,
+    /// Its use of capitals and digits; 0 beyond the sentence.
+    pub shape: u8,
+}
+
+impl Look {
+    const RARE: u32 = 1;
+}
+
+fn shape(word: &str) -> u8 {
+    let mut letters = word.chars();
+    match letters.next() {
+        Some(first) if first.is_uppercase() => {
+            2 + u8::from(knob("CAPS", 1.0) > 0.0 && letters.next().is_some_and(char::is_uppercase))
+        }
+        Some(first) if first.is_numeric() => 4,
+        Some(first) if first.is_alphabetic() => 1,
+        _ => 5,
+    }
+}
+
+/// A tag that a word may have.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Guess {
+    pub tag: Tag,
+    /// How often the corpus gave it to the word.
+    pub count: u32,
+    /// Its probability by the word's spelling.
+    pub spelled: f32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Word {
+    look: Look,
+    /// Where its guesses lie. Those that were seen come first, the commonest leading.
+    guesses: (u32, u32),
+}
+
+/// The words of the corpus.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Vocabulary {
+    numbers: Table,
+    /// The key of each word in lower case that is not rare.
+    keys: Table,
+    words: Vec<Word>,
+    guesses: Vec<Guess>,
+}
+
+impl Vocabulary {
+    pub fn get(&self, word: &str) -> Option<(Look, &[Guess])> {
+        let Word { look, guesses: (start, end) } =
+            self.words[self.numbers.get(hash(WORD, word))? as usize];
+        Some((look, &self.guesses[start as usize..end as usize]))
+    }
+
+    fn look(&self, word: &str, lower: &str) -> Look {
+        Look { key: self.keys.get(hash(FOLDED, lower)).unwrap_or(Look::RARE), shape: shape(word) }
+    }
+
+    fn store(&mut self, lists: &[Vec<Guess>]) {
+        self.guesses.clear();
+        for (word, list) in self.words.iter_mut().zip(lists) {
+            word.guesses = (self.guesses.len() as u32, (self.guesses.len() + list.len()) as u32);
+            self.guesses.extend(list);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Lexicon {
+    pub vocabulary: Vocabulary,
+    spelling: Spelling,
+}
+
+impl Lexicon {
+    /// Also returns the look of each of the corpus's words that the lesson holds.
+    pub fn learn(lesson: Lesson<'_>) -> (Self, Vec<Look>) {
+        let names = lesson.corpus.words();
+        let mut lists: Vec<Vec<Guess>> = vec![Vec::new(); names.len()];
+        for token in lesson.tokens() {
+            let (list, tag) =
+                (&mut lists[lesson.corpus.word_of[token] as usize], lesson.tag_of[token]);
+            match list.iter_mut().find(|guess| guess.tag == tag) {
+                Some(guess) => guess.count += 1,
+                None => list.push(Guess { tag, count: 1, spelled: 0.0 }),
+            }
+        }
+        let seen: Vec<usize> = (0..names.len()).filter(|&word| !lists[word].is_empty()).collect();
+        lists.retain(|list| !list.is_empty());
+        lists.iter_mut().for_each(|list| list.sort_by_key(|guess| std::cmp::Reverse(guess.count)));
+        let words: Vec<&str> = seen.iter().map(|&word| names[word].as_str()).collect();
+        let mut vocabulary = Self::vocabulary(&words, &lists);
+        let mut looks = vec![Look::default(); names.len()];
+        seen.iter().zip(&vocabulary.words).for_each(|(&number, word)| looks[number] = word.look);
+
+        let spelling = Spelling::learn(&words, &lists, &vocabulary, lesson.tags);
+        let (mut spelled, most) = (Vec::new(), knob("SMOOTHED", 50.0) as u32);
+        for (word, list) in words.iter().zip(&mut lists).filter(|(_, list)| total(list) <= most) {
+            spelling.guess(word, &word.to_lowercase(), &vocabulary, &mut spelled);
+            // The more often a word was seen, the likelier a new tag must be to matter.
+            let least = 1e-3 * total(list) as f32;
+            for new in &spelled {
+                match list.iter_mut().find(|guess| guess.tag == new.tag) {
+                    Some(guess) => guess.spelled = new.spelled,
+                    None if new.spelled > least => list.push(*new),
+                    None => {}
+                }
+            }
+        }
+        vocabulary.store(&lists);
+        (Self { vocabulary, spelling }, looks)
+    }
+
+    fn vocabulary(words: &[&str], lists: &[Vec<Guess>]) -> Vocabulary {
+        let lower: Vec<String> = words.iter().map(|word| word.to_lowercase()).collect();
+        let mut counts = HashMap::<&str, (u32, u32)>::default();
+        for ((lower, list), key) in lower.iter().zip(lists).zip(Look::RARE + 1..) {
+            counts.entry(lower).or_insert((key, 0)).1 += total(list);
+        }
+        let least = knob("KEYMIN", 3.0) as u32;
+        let keys = counts.into_iter().filter(|(_, (_, count))| *count >= least);
+        let mut vocabulary = Vocabulary {
+            numbers: Table::new(words.iter().map(|word| hash(WORD, word)).zip(0..).collect()),
+            keys: Table::new(keys.map(|(lower, (key, _))| (hash(FOLDED, lower), key)).collect()),
+            words: Vec::new(),
+            guesses: Vec::new(),
+        };
+        let entry = |(word, lower): (&&str, &String)| Word {
+            look: vocabulary.look(word, lower),
+            guesses: (0, 0),
+        };
+        vocabulary.words = words.iter().zip(&lower).map(entry).collect();
+        vocabulary.store(lists);
+        vocabulary
+    }
+
+    /// Any word's look and tags. Those of an unknown word are written to `room`.
+    pub fn look_up<'a>(&'a self, word: &str, room: &'a mut Vec<Guess>) -> (Look, &'a [Guess]) {
+        self.vocabulary.get(word).unwrap_or_else(|| {
+            let lower = word.to_lowercase();
+            self.spelling.guess(word, &lower, &self.vocabulary, room);
+            (self.vocabulary.look(word, &lower), room)
+        })
+    }
+
+    pub fn is_consistent(&self, tags: usize) -> bool {
+        let Vocabulary { numbers, keys, words, guesses } = &self.vocabulary;
+        numbers.holds_only(|number| (number as usize) < words.len())
+            && keys.holds_only(|_| true)
+            && words.iter().all(|&Word { guesses: (start, end), .. }| {
+                start < end && end as usize <= guesses.len()
+            })
+            && guesses.iter().all(|guess| usize::from(guess.tag) < tags)
+            && self.spelling.is_consistent(tags)
+    }
+}
+
+/// How often a word was seen.
+pub(super) fn total(guesses: &[Guess]) -> u32 {
+    guesses.iter().map(|guess| guess.count).sum()
+}

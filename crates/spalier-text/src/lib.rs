@@ -1,0 +1,25 @@
+//! Part-of-speech and named-entity taggers.
+//!
+//! ```
+//! use spalier_text::{Corpus, Options, Tagger};
+//!
+//! let mut corpus = Corpus::default();
+//! corpus.push([("dogs", "NOUN"), ("bark", "VERB")])?;
+//! corpus.push([("the", "DET"), ("bark", "NOUN"), ("peels", "VERB")])?;
+//! let tagger = Tagger::train(&corpus, &Options::default())?;
+//! let tags = tagger.tag(&["the", "dogs", "bark"]);
+//! assert!(tags.iter().map(|&tag| tagger.name(tag)).eq(["DET", "NOUN", "VERB"]));
+//! # Ok::<(), spalier_text::Error>(())
+//! ```
+
+mod corpus;
+mod entities;
+mod error;
+mod file;
+mod hmm;
+mod tagger;
+
+pub use corpus::{Corpus, Tag};
+pub use entities::{Scheme, Span};
+pub use error::{Error, Result};
+pub use tagger::{Method, Options, Tagger, each_sentence};

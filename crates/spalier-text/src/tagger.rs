@@ -1,0 +1,162 @@
+//! A trained tagger, whatever its method.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use spalier::Runtime;
+
+use crate::corpus::{Corpus, Lesson, Tag};
+use crate::entities::{Entities, Scheme};
+use crate::hmm::HmmTagger;
+use crate::{Error, Result};
+
+/// How a tagger works.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// A second-order hidden Markov model.
+    #[default]
+    Hmm,
+}
+
+impl Method {
+    /// Every method.
+    pub const ALL: [Self; 1] = [Self::Hmm];
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl FromStr for Method {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::ALL.into_iter().find(|one| one.to_string().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| {
+            let all = Self::ALL.map(|one| one.to_string()).join(" or ");
+            Error::Option(format!("method {name:?} is unknown: choose {all}"))
+        })
+    }
+}
+
+/// The settings of [`Tagger::train`].
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How the tagger works.
+    pub method: Method,
+}
+
+/// Gives each word of a sentence a tag.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tagger {
+    names: Vec<String>,
+    entities: Option<Entities>,
+    model: Model,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Model {
+    Hmm(Box<HmmTagger>),
+}
+
+impl Tagger {
+    /// Learns from `corpus`. The same corpus gives the same tagger, on any number of threads.
+    ///
+    /// # Errors
+    /// If the corpus is empty or has only one tag.
+    pub fn train(corpus: &Corpus, options: &Options) -> Result<Self> {
+        match corpus.tags() {
+            [] => return Err(Error::Corpus("there are no tagged words to learn from".to_owned())),
+            [only] => {
+                let problem =
+                    format!("every word has the tag {only:?}, so there is nothing to learn");
+                return Err(Error::Corpus(problem));
+            }
+            _ => {}
+        }
+        let mut names = corpus.tags().to_vec();
+        let (entities, recoded) = Entities::of(corpus, &mut names).unzip();
+        let lesson = Lesson {
+            corpus,
+            tag_of: recoded.as_deref().unwrap_or(&corpus.tag_of),
+            tags: entities.as_ref().map_or(names.len(), Entities::tags),
+            sentences: &corpus.ranges(),
+        };
+        let model = match options.method {
+            Method::Hmm => Model::Hmm(Box::new(HmmTagger::train(lesson, entities.is_some())?)),
+        };
+        Ok(Self { names, entities, model })
+    }
+
+    /// How the tagger works.
+    pub fn method(&self) -> Method {
+        match self.model {
+            Model::Hmm(_) => Method::Hmm,
+        }
+    }
+
+    /// The names of the tags.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The name of one tag.
+    pub fn name(&self, tag: Tag) -> &str {
+        &self.names[usize::from(tag)]
+    }
+
+    /// How the tags mark entities, if they do.
+    pub fn scheme(&self) -> Option<Scheme> {
+        self.entities.as_ref().map(|entities| entities.scheme)
+    }
+
+    /// Whether the training corpus held this word, in this spelling.
+    pub fn knows(&self, word: &str) -> bool {
+        match &self.model {
+            Model::Hmm(model) => model.knows(word),
+        }
+    }
+
+    /// The tag of each word of one sentence.
+    pub fn tag(&self, words: &[&str]) -> Vec<Tag> {
+        let mut tags = match &self.model {
+            Model::Hmm(model) => model.tag(words),
+        };
+        self.entities.iter().for_each(|entities| entities.write(&mut tags));
+        tags
+    }
+
+    /// The same tags, each with its posterior probability.
+    ///
+    /// # Errors
+    /// If the method gives no probabilities.
+    pub fn tag_with_probabilities(&self, words: &[&str]) -> Result<(Vec<Tag>, Vec<f32>)> {
+        let Model::Hmm(model) = &self.model;
+        let alike =
+            |a, b| self.entities.as_ref().map_or(a == b, |entities| entities.look_alike(a, b));
+        let (mut tags, probabilities) = model.tag_with_probabilities(words, alike);
+        self.entities.iter().for_each(|entities| entities.write(&mut tags));
+        Ok((tags, probabilities))
+    }
+
+    /// Whether the parts of a tagger that was read from a file belong together.
+    pub(crate) fn is_consistent(&self) -> bool {
+        let tags = self.entities.as_ref().map_or(self.names.len(), Entities::tags);
+        self.entities.iter().all(|entities| entities.fits(self.names.len()))
+            && match &self.model {
+                Model::Hmm(model) => model.is_consistent(tags, self.entities.is_some()),
+            }
+    }
+}
+
+/// Calls `work` on every sentence, on all threads, and returns the results in order.
+pub fn each_sentence<S: Sync, R: Send>(sentences: &[S], work: impl Fn(&S) -> R + Sync) -> Vec<R> {
+    const PER_TASK: usize = 64;
+    let tasks = Runtime::current()
+        .map(sentences.chunks(PER_TASK), |task| task.iter().map(&work).collect::<Vec<_>>());
+    tasks.into_iter().flatten().collect()
+}
