@@ -10,6 +10,7 @@ mod model_view;
 mod progress;
 mod remedy;
 mod summary_view;
+mod tagging_view;
 mod trellis_view;
 
 use std::ffi::OsString;
@@ -23,6 +24,7 @@ pub use evaluation_view::describe_evaluation;
 pub use forecast_view::{ForecastCells, forecast_columns};
 pub use model_view::{column_names, describe};
 pub use summary_view::{describe_summary, summary_json};
+pub use tagging_view::{describe_tagging, tagging_json};
 pub use trellis_view::describe_trellis;
 
 /// Fit, decode and score hidden Markov models.

@@ -3,6 +3,7 @@
 //! Whatever a corpus uses, taggers learn BIOES, and their spans are written back in its own scheme.
 //! No sequence that comes out can therefore be illegal.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -26,6 +27,38 @@ pub enum Scheme {
 impl fmt::Display for Scheme {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_uppercase())
+    }
+}
+
+impl Scheme {
+    /// The letter of each of [`PARTS`].
+    fn letters(self) -> [char; 4] {
+        match self {
+            Self::Iob1 | Self::Iob2 => ['B', 'I', 'I', 'B'],
+            Self::Bioes => ['B', 'I', 'E', 'S'],
+            Self::Bilou => ['B', 'I', 'L', 'U'],
+        }
+    }
+
+    /// Visits each token of `spans` with the part that it is written as, and its type.
+    fn each_part<T: PartialEq>(self, spans: &[Span<T>], mut visit: impl FnMut(usize, Part, &T)) {
+        let mut before = None;
+        for Span { tokens, kind } in spans {
+            let touches = before.replace((tokens.end, kind)) == Some((tokens.start, kind));
+            let is_plain = self == Self::Iob1 && !touches;
+            for token in tokens.clone() {
+                visit(token, if is_plain { Part::Inside } else { Part::at(token, tokens) }, kind);
+            }
+        }
+    }
+
+    /// Rewrites the `tags` that mark `spans` in this scheme, spelled as `O` and `B-PER` are.
+    pub(crate) fn respell(self, tags: &mut [Cow<'_, str>], spans: &[Span<String>]) {
+        tags.iter_mut().filter(|tag| *tag == "o").for_each(|tag| *tag = "O".into());
+        self.each_part(spans, |token, part, kind| {
+            let dash = if kind.is_empty() { "" } else { "-" };
+            tags[token] = format!("{}{dash}{kind}", self.letters()[part as usize]).into();
+        });
     }
 }
 
@@ -179,11 +212,7 @@ impl Entities {
             false if 2 * bare_openings > entities => Scheme::Iob1,
             false => Scheme::Iob2,
         };
-        let letters = match scheme {
-            Scheme::Iob1 | Scheme::Iob2 => ['B', 'I', 'I', 'B'],
-            Scheme::Bioes => ['B', 'I', 'E', 'S'],
-            Scheme::Bilou => ['B', 'I', 'L', 'U'],
-        };
+        let letters = scheme.letters();
         let mut outer = vec![position(names, outside.to_owned()) as Tag];
         for kind in 0..kinds.len() {
             // Spelled like the corpus's first tag of this type.
@@ -217,17 +246,11 @@ impl Entities {
 
     /// Turns a sentence's inner tags, legal or not, into legal ones of the corpus's scheme.
     pub fn write(&self, tags: &mut [Tag]) {
-        let mut before = None;
         let spans = inner_spans(tags);
         tags.fill(self.outer[0]);
-        for Span { tokens, kind } in spans {
-            let touches = before.replace((tokens.end, kind)) == Some((tokens.start, kind));
-            for token in tokens.clone() {
-                let is_plain = self.scheme == Scheme::Iob1 && !touches;
-                let part = if is_plain { Part::Inside } else { Part::at(token, &tokens) };
-                tags[token] = self.outer[usize::from(inner(part, kind))];
-            }
-        }
+        self.scheme.each_part(&spans, |token, part, &kind| {
+            tags[token] = self.outer[usize::from(inner(part, kind))];
+        });
     }
 }
 

@@ -15,6 +15,7 @@
 mod corpus;
 mod entities;
 mod error;
+mod evaluation;
 mod file;
 mod hmm;
 mod tagger;
@@ -22,4 +23,5 @@ mod tagger;
 pub use corpus::{Corpus, Tag};
 pub use entities::{Scheme, Span};
 pub use error::{Error, Result};
+pub use evaluation::{Evaluation, SpanCounts, TokenCounts};
 pub use tagger::{Method, Options, Tagger, each_sentence};
