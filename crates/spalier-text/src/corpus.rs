@@ -25,13 +25,13 @@ pub struct Corpus {
 
 /// Distinct strings, numbered in the order in which they came.
 #[derive(Clone, Debug, Default)]
-struct Names {
-    list: Vec<String>,
+pub(crate) struct Names {
+    pub list: Vec<String>,
     numbers: HashMap<String, u32>,
 }
 
 impl Names {
-    fn number(&mut self, name: &str) -> u32 {
+    pub fn number(&mut self, name: &str) -> u32 {
         self.numbers.get(name).copied().unwrap_or_else(|| {
             self.list.push(name.to_owned());
             *self.numbers.entry(name.to_owned()).or_insert(self.list.len() as u32 - 1)

@@ -231,6 +231,16 @@ impl Entities {
         self.outer.len()
     }
 
+    /// The name of each inner tag, given the tagger's own `names`.
+    pub fn inner_names(&self, names: &[String]) -> Vec<String> {
+        let name = |(tag, &outer): (usize, &Tag)| {
+            let name = &names[usize::from(outer)];
+            let Some((part, _)) = split(tag as Tag) else { return name.clone() };
+            [['B', 'I', 'E', 'S'][part as usize]].into_iter().chain(name.chars().skip(1)).collect()
+        };
+        self.outer.iter().enumerate().map(name).collect()
+    }
+
     /// Whether these types can belong to a tagger with so many names.
     pub fn fits(&self, names: usize) -> bool {
         self.outer.len() % 4 == 1 && self.outer.iter().all(|&tag| usize::from(tag) < names)

@@ -12,6 +12,7 @@
 //! # Ok::<(), spalier_text::Error>(())
 //! ```
 
+mod brill;
 mod corpus;
 mod entities;
 mod error;
@@ -20,6 +21,7 @@ mod file;
 mod hmm;
 mod tagger;
 
+pub use brill::Rule;
 pub use corpus::{Corpus, Tag};
 pub use entities::{Scheme, Span};
 pub use error::{Error, Result};

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use spalier::Runtime;
 
+use crate::brill::{BrillTagger, Rule};
 use crate::corpus::{Corpus, Lesson, Tag};
 use crate::entities::{Entities, Scheme};
 use crate::hmm::HmmTagger;
@@ -18,11 +19,13 @@ pub enum Method {
     /// A second-order hidden Markov model.
     #[default]
     Hmm,
+    /// Brill's rules, which correct each word's most frequent tag.
+    Brill,
 }
 
 impl Method {
     /// Every method.
-    pub const ALL: [Self; 1] = [Self::Hmm];
+    pub const ALL: [Self; 2] = [Self::Hmm, Self::Brill];
 }
 
 impl fmt::Display for Method {
@@ -48,6 +51,10 @@ impl FromStr for Method {
 pub struct Options {
     /// How the tagger works.
     pub method: Method,
+    /// The most rules that [`Method::Brill`] learns: 2,000 by default.
+    pub rules: Option<usize>,
+    /// How many more errors a rule must mend than it makes: 3 by default.
+    pub min_gain: Option<u32>,
 }
 
 /// Gives each word of a sentence a tag.
@@ -61,14 +68,21 @@ pub struct Tagger {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Model {
     Hmm(Box<HmmTagger>),
+    Brill(Box<BrillTagger>),
 }
 
 impl Tagger {
     /// Learns from `corpus`. The same corpus gives the same tagger, on any number of threads.
     ///
     /// # Errors
-    /// If the corpus is empty or has only one tag.
+    /// If the corpus is empty or has only one tag, or if an option does not suit the method.
     pub fn train(corpus: &Corpus, options: &Options) -> Result<Self> {
+        if options.method != Method::Brill
+            && (options.rules.is_some() || options.min_gain.is_some())
+        {
+            let problem = "only the method brill learns rules; choose it, or set no limit on rules or their gain";
+            return Err(Error::Option(problem.to_owned()));
+        }
         match corpus.tags() {
             [] => return Err(Error::Corpus("there are no tagged words to learn from".to_owned())),
             [only] => {
@@ -88,6 +102,7 @@ impl Tagger {
         };
         let model = match options.method {
             Method::Hmm => Model::Hmm(Box::new(HmmTagger::train(lesson, entities.is_some())?)),
+            Method::Brill => Model::Brill(Box::new(BrillTagger::train(lesson, options)?)),
         };
         Ok(Self { names, entities, model })
     }
@@ -96,7 +111,15 @@ impl Tagger {
     pub fn method(&self) -> Method {
         match self.model {
             Model::Hmm(_) => Method::Hmm,
+            Model::Brill(_) => Method::Brill,
         }
+    }
+
+    /// The rules of a Brill tagger, in the order in which they apply. Other taggers have none.
+    pub fn rules(&self) -> Vec<Rule> {
+        let Model::Brill(model) = &self.model else { return Vec::new() };
+        let inner = self.entities.as_ref().map(|entities| entities.inner_names(&self.names));
+        model.rules(inner.as_ref().unwrap_or(&self.names))
     }
 
     /// The names of the tags.
@@ -118,6 +141,7 @@ impl Tagger {
     pub fn knows(&self, word: &str) -> bool {
         match &self.model {
             Model::Hmm(model) => model.knows(word),
+            Model::Brill(model) => model.knows(word),
         }
     }
 
@@ -125,6 +149,7 @@ impl Tagger {
     pub fn tag(&self, words: &[&str]) -> Vec<Tag> {
         let mut tags = match &self.model {
             Model::Hmm(model) => model.tag(words),
+            Model::Brill(model) => model.tag(words),
         };
         self.entities.iter().for_each(|entities| entities.write(&mut tags));
         tags
@@ -135,7 +160,10 @@ impl Tagger {
     /// # Errors
     /// If the method gives no probabilities.
     pub fn tag_with_probabilities(&self, words: &[&str]) -> Result<(Vec<Tag>, Vec<f32>)> {
-        let Model::Hmm(model) = &self.model;
+        let Model::Hmm(model) = &self.model else {
+            let problem = "a brill tagger gives no probabilities; train one with the method hmm";
+            return Err(Error::Option(problem.to_owned()));
+        };
         let alike =
             |a, b| self.entities.as_ref().map_or(a == b, |entities| entities.look_alike(a, b));
         let (mut tags, probabilities) = model.tag_with_probabilities(words, alike);
@@ -149,6 +177,7 @@ impl Tagger {
         self.entities.iter().all(|entities| entities.fits(self.names.len()))
             && match &self.model {
                 Model::Hmm(model) => model.is_consistent(tags, self.entities.is_some()),
+                Model::Brill(model) => model.is_consistent(tags),
             }
     }
 }

@@ -1,0 +1,3 @@
+//! Tests of the taggers.
+
+mod brill;
