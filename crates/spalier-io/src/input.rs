@@ -78,7 +78,7 @@ impl Input {
     }
 
     /// The name's extension in lower case, looking past that of the compression.
-    pub(crate) fn extension(&self) -> String {
+    pub fn extension(&self) -> String {
         let name = self.name.to_lowercase();
         let mut extensions = name.rsplit('.').take(name.matches('.').count());
         let extension = extensions.find(|part| !["gz", "bgz", "bz2", "xz"].contains(part));

@@ -38,5 +38,6 @@ pub use model_file::{load_model, save_model};
 pub use options::ReadOptions;
 pub use origin::{LineMap, Origin};
 pub use output::Output;
+pub use pipeline::in_order;
 pub use table::{Decimal, Dialect, RowWriter, Table, read_tables, write_rows};
 pub use text::{read_text, write_lines};

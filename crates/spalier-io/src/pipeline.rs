@@ -3,17 +3,15 @@
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-use crate::Result;
-
 /// Passes `convert(job)` to `consume` for every job in order, and stops at the first error.
 ///
 /// The calling thread produces and consumes while others convert. At most two jobs per
 /// thread are under way, which bounds the memory.
-pub(crate) fn in_order<Job: Send, Done: Send>(
+pub fn in_order<Job: Send, Done: Send, E>(
     jobs: impl Iterator<Item = Job>,
     convert: impl Fn(Job) -> Done + Sync,
-    mut consume: impl FnMut(Done) -> Result<()>,
-) -> Result<()> {
+    mut consume: impl FnMut(Done) -> Result<(), E>,
+) -> Result<(), E> {
     /// Beyond this the one thread that reads and writes cannot keep up.
     const MAX_THREADS: usize = 8;
     const JOBS_PER_THREAD: usize = 2;

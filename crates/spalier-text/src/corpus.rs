@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use crate::formats::Source;
 use crate::{Error, Result};
 
 /// A tag, by its position in a list of names.
@@ -21,6 +22,8 @@ pub struct Corpus {
     pub(crate) tag_of: Vec<Tag>,
     /// Where each sentence ends among the tokens.
     ends: Vec<usize>,
+    pub(crate) source: Option<Source>,
+    pub(crate) untagged: usize,
 }
 
 /// Distinct strings, numbered in the order in which they came.

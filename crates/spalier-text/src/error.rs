@@ -19,6 +19,14 @@ pub enum Error {
     /// A problem at some place in a file.
     #[error(transparent)]
     File(#[from] spalier_io::Error),
+    /// A file that is not laid out as text to tag or to learn from.
+    #[error("{place}: {fault}")]
+    Format {
+        /// Where it is.
+        place: spalier_io::Place,
+        /// What it is, with its remedy.
+        fault: Box<crate::Fault>,
+    },
     /// The caller asked to stop.
     #[error("cancelled")]
     Cancelled,

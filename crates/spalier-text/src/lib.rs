@@ -18,7 +18,9 @@ mod entities;
 mod error;
 mod evaluation;
 mod file;
+mod formats;
 mod hmm;
+mod split;
 mod tagger;
 
 pub use brill::Rule;
@@ -26,4 +28,7 @@ pub use corpus::{Corpus, Tag};
 pub use entities::{Scheme, Span};
 pub use error::{Error, Result};
 pub use evaluation::{Evaluation, SpanCounts, TokenCounts};
+pub use formats::{
+    Column, Counts, Fault, Format, ReadOptions, Sentence, WriteOptions, read_tagged,
+};
 pub use tagger::{Method, Options, Tagger, each_sentence};

@@ -9,6 +9,7 @@ use spalier::Runtime;
 use crate::brill::{BrillTagger, Rule};
 use crate::corpus::{Corpus, Lesson, Tag};
 use crate::entities::{Entities, Scheme};
+use crate::formats::Source;
 use crate::hmm::HmmTagger;
 use crate::{Error, Result};
 
@@ -63,6 +64,7 @@ pub struct Tagger {
     names: Vec<String>,
     entities: Option<Entities>,
     model: Model,
+    pub(crate) source: Option<Source>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,7 +106,7 @@ impl Tagger {
             Method::Hmm => Model::Hmm(Box::new(HmmTagger::train(lesson, entities.is_some())?)),
             Method::Brill => Model::Brill(Box::new(BrillTagger::train(lesson, options)?)),
         };
-        Ok(Self { names, entities, model })
+        Ok(Self { names, entities, model, source: corpus.source })
     }
 
     /// How the tagger works.
