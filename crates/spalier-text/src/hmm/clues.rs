@@ -1,10 +1,12 @@
 //! What the spelling of a word gives away. These hashes are part of the file format.
 
-use super::knob;
 use super::lexicon::{Guess, Vocabulary, total};
 use super::table::{hash, mix};
 
 const LONGEST_SUFFIX: usize = 5;
+const LONGEST_CAPITAL_SUFFIX: usize = 3;
+/// The most letters by which a word may be longer than its stem.
+const LONGEST_ENDING: usize = 4;
 const LONGEST_PREFIX: usize = 4;
 /// The fewest letters of a known word that is found inside an unknown one.
 const SHORTEST_STEM: usize = 3;
@@ -35,12 +37,12 @@ pub(super) fn find(word: &str, lower: &str, known: &Vocabulary, note: &mut impl 
         (1..=LONGEST_SUFFIX).zip(lower.char_indices().rev().map(|(start, _)| start))
     {
         note(of(Clue::Suffix, &lower[start..]), 1.0);
-        if letters <= knob("CSUF", 3.0) as usize {
+        if letters <= LONGEST_CAPITAL_SUFFIX {
             note(of(Clue::CapitalSuffix, &lower[start..]) ^ u64::from(is_capital), 1.0);
         }
     }
     for end in starts().take(LONGEST_PREFIX) {
-        note(of(Clue::Prefix, &lower[..end]), knob("PRE", 1.0));
+        note(of(Clue::Prefix, &lower[..end]), 1.0);
     }
     let (shape, kinds) = shape(word);
     note(mix(shape ^ Clue::Shape as u64), 1.0);
@@ -53,19 +55,17 @@ pub(super) fn find(word: &str, lower: &str, known: &Vocabulary, note: &mut impl 
             + u64::from(is_capital)),
         1.0,
     );
-    if knob("MID", 0.0) > 0.0 {
-        for (start, end) in starts().zip(starts().skip(3)).take(LONGEST_STEM) {
-            note(of(Clue::Middle, &lower[start..end]), knob("MID", 0.0));
-        }
+    for (start, end) in starts().zip(starts().skip(3)).take(LONGEST_STEM) {
+        note(of(Clue::Middle, &lower[start..end]), 0.5);
     }
 
     // The tags of related words.
     let mut relate = |context: u64, guesses: &[Guess], strength: f32| {
         let (all, context) =
             (total(guesses) as f32, context.wrapping_add(u64::from(is_capital) << 20));
-        note(mix(context), strength * knob("RELB", 0.5));
+        note(mix(context), strength * 0.5);
         for guess in guesses.iter().take(3).filter(|guess| guess.count > 0) {
-            let share = guess.count as f32 / (all + knob("RELD", 0.5));
+            let share = guess.count as f32 / (all + 0.5);
             note(mix(context.wrapping_add(1 + u64::from(guess.tag))), strength * share);
         }
     };
@@ -76,28 +76,23 @@ pub(super) fn find(word: &str, lower: &str, known: &Vocabulary, note: &mut impl 
         [("lower", lower), ("capital", &capitalised), ("upper", &word.to_uppercase())]
     {
         if let Some((_, guesses)) = known.get(variant).filter(|_| variant != word) {
-            relate(of(Clue::Variant, kind), guesses, knob("VAR", 2.0));
+            relate(of(Clue::Variant, kind), guesses, 2.0);
         }
     }
     let like_word = if is_capital { &capitalised } else { lower };
     let ends = || like_word.char_indices().rev().map(|(end, _)| end);
     let is_long = |part: &&str| part.chars().nth(SHORTEST_STEM - 1).is_some();
-    let mut stems =
-        ends().take(knob("STEMN", 4.0) as usize).map(|end| &like_word[..end]).filter(is_long);
+    let mut stems = ends().take(LONGEST_ENDING).map(|end| &like_word[..end]).filter(is_long);
     if let Some((stem, (_, guesses))) = stems.find_map(|stem| Some((stem, known.get(stem)?))) {
-        relate(of(Clue::Stem, ""), guesses, knob("STEM", 1.0));
-        relate(of(Clue::Ending, &like_word[stem.len()..]), guesses, knob("END", 1.0));
+        relate(of(Clue::Stem, ""), guesses, 1.0);
+        relate(of(Clue::Ending, &like_word[stem.len()..]), guesses, 1.0);
     }
     // The last part of a compound.
     let first = lower.char_indices().rev().nth(LONGEST_STEM).map_or(0, |(start, _)| start);
     let mut heads =
         starts().filter(|&start| start >= first).map(|start| &lower[start..]).filter(is_long);
     if let Some((head, (_, guesses))) = heads.find_map(|head| Some((head, known.get(head)?))) {
-        relate(
-            of(Clue::Head, if head.len() > 4 { "long" } else { "short" }),
-            guesses,
-            knob("HEAD", 1.0),
-        );
+        relate(of(Clue::Head, if head.len() > 4 { "long" } else { "short" }), guesses, 1.0);
     }
 }
 

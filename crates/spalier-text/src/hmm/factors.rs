@@ -1,135 +1,196 @@
-//! experimental
-use super::lexicon::Look;
-use super::table::{Table, mix};
-use crate::corpus::{Lesson, Tag};
+//! The probabilities that tie a token to the two before it.
+//!
+//! Each factor predicts one feature of a window from ever richer contexts, by Witten-Bell
+//! interpolation: a context seen `n` times with `k` different outcomes gives
+//! `P = (count + θ·k·P′) / (n + θ·k)`, where `P′` comes from the context before it. The factors
+//! and their hashes are part of the file format.
+
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-pub struct Factor {
-    pub outcome: u16,
-    pub base: usize,
-    pub levels: Vec<(u16, f32)>,
-    pub weight: f32,
+use super::lexicon::Look;
+use super::table::{Table, mix};
+use crate::corpus::{Lesson, Tag};
+
+/// A set of a window's features. A number in a name says how many tokens back.
+type Features = u16;
+const TAG_2: Features = 1;
+const TAG_1: Features = 1 << 1;
+const TAG: Features = 1 << 2;
+const SHAPE_2: Features = 1 << 3;
+const SHAPE_1: Features = 1 << 4;
+const SHAPE: Features = 1 << 5;
+const WORD_1: Features = 1 << 6;
+const WORD: Features = 1 << 7;
+const ENDING_1: Features = 1 << 8;
+const ENDING: Features = 1 << 9;
+
+struct Factor {
+    outcome: Features,
+    /// Contexts, each holding the one before, with their θ.
+    contexts: &'static [(Features, f32)],
+    /// The factor is divided by what this many of its contexts give, which is counted elsewhere.
+    known: usize,
 }
-const NAMES: [&str; 9] = ["T2", "T1", "T", "C2", "C1", "C", "K2", "K1", "K"];
-pub static FACTORS: std::sync::LazyLock<Vec<Factor>> = std::sync::LazyLock::new(|| {
-    let mask = |s: &str| {
-        s.split('+')
-            .filter(|s| *s != "0")
-            .map(|n| 1 << NAMES.iter().position(|x| *x == n).unwrap())
-            .sum::<u16>()
-    };
-    std::env::var("F")
-        .unwrap_or(
-            "T:0:0,T1,T2+T1,T2+T1+C2+C1 C:1:T,T+T1,T+T1+C1 T:1:T1,T1+K1:0.7 T1:1:T,T+K:0.7".into(),
-        )
-        .split_whitespace()
-        .map(|f| {
-            let p: Vec<_> = f.split(':').collect();
-            Factor {
-                outcome: mask(p[0]),
-                base: p[1].parse().unwrap(),
-                levels: p[2]
-                    .split(',')
-                    .map(|l| {
-                        let (m, t) = l.split_once('@').unwrap_or((l, "2"));
-                        (mask(m), t.parse().unwrap())
-                    })
-                    .collect(),
-                weight: p.get(3).map_or(1.0, |w| w.parse().unwrap()),
+
+pub(super) const FACTORS: usize = 5;
+
+const ALL: [Factor; FACTORS] = [
+    // The transition, and what the word before changes in it.
+    Factor {
+        outcome: TAG,
+        contexts: &[(0, 2.0), (TAG_1, 2.0), (TAG_2 | TAG_1 | SHAPE_2 | SHAPE_1, 15.0)],
+        known: 0,
+    },
+    Factor {
+        outcome: TAG,
+        contexts: &[(0, 2.0), (TAG_1, 2.0), (TAG_1 | WORD_1, 10.0), (TAG_2 | TAG_1 | WORD_1, 9.0)],
+        known: 2,
+    },
+    // What the token before changes in the emission.
+    Factor {
+        outcome: SHAPE,
+        contexts: &[(TAG, 2.0), (TAG | TAG_1, 8.0), (TAG | TAG_1 | SHAPE_1, 2.0)],
+        known: 1,
+    },
+    Factor {
+        outcome: WORD,
+        contexts: &[(TAG, 2.0), (TAG | TAG_1, 6.0), (TAG | TAG_1 | WORD_1, 8.0)],
+        known: 1,
+    },
+    Factor {
+        outcome: ENDING,
+        contexts: &[(TAG, 2.0), (TAG | TAG_1, 8.0), (TAG | TAG_1 | ENDING_1, 6.0)],
+        known: 1,
+    },
+];
+
+/// A token and the two before it, feature by feature.
+#[derive(Clone, Copy)]
+pub(super) struct Window([u32; 10]);
+
+impl Window {
+    #[inline(always)]
+    pub fn new(tags: [Tag; 3], [second, first, own]: &[Look; 3]) -> Self {
+        let [tag_2, tag_1, tag] = tags.map(u32::from);
+        let [shape_2, shape_1, shape] = [second, first, own].map(|look| u32::from(look.shape));
+        let [ending_1, ending] = [first, own].map(|look| u32::from(look.ending));
+        Self([tag_2, tag_1, tag, shape_2, shape_1, shape, first.key, own.key, ending_1, ending])
+    }
+
+    /// The hash of some features, in the role that they have in one factor.
+    #[inline(always)]
+    fn hash(&self, factor: usize, features: Features) -> u64 {
+        let mut sum = mix(u64::from(features) << 8 | factor as u64);
+        for (index, &value) in self.0.iter().enumerate() {
+            if features >> index & 1 == 1 {
+                sum = sum.wrapping_add(u64::from(value).wrapping_mul(mix(1 + index as u64)));
             }
-        })
-        .collect()
-});
+        }
+        mix(sum)
+    }
+}
+
+/// For a context with an outcome, the logarithm of the factor. For a context alone, the logarithm
+/// of the share that it leaves to the one before.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Factors {
-    table: Table,
-}
-pub type Window = [u64; 9];
-pub fn window(tags: [Tag; 3], looks: &[Look]) -> Window {
-    [
-        tags[0].into(),
-        tags[1].into(),
-        tags[2].into(),
-        looks[0].shape.into(),
-        looks[1].shape.into(),
-        looks[2].shape.into(),
-        looks[0].key.into(),
-        looks[1].key.into(),
-        looks[2].key.into(),
-    ]
-}
-fn sum(mut mask: u16, w: &Window) -> u64 {
-    let mut s = 0u64;
-    while mask != 0 {
-        let i = mask.trailing_zeros() as usize;
-        s = s.wrapping_add((w[i] + 1).wrapping_mul(mix(i as u64 + 77) | 1));
-        mask &= mask - 1;
-    }
-    s
-}
+pub(super) struct Factors(Table);
+
 impl Factors {
+    /// `looks` are those of the corpus's words.
     pub fn learn(lesson: Lesson<'_>, looks: &[Look]) -> Self {
-        let mut counts = HashMap::<(u64, u64), u32>::default();
-        for s in lesson.sentences {
-            let edge = lesson.tags as Tag;
-            let (mut t, mut l) = ([edge; 3], [Look::default(); 3]);
-            for i in s.start..=s.end {
-                let (nt, nl) = if i == s.end {
-                    (edge, Look::default())
-                } else {
-                    (lesson.tag_of[i], looks[lesson.corpus.word_of[i] as usize])
-                };
-                (t, l) = ([t[1], t[2], nt], [l[1], l[2], nl]);
-                let w = window(t, &l);
-                for (fi, f) in FACTORS.iter().enumerate() {
-                    for (m, _) in &f.levels {
-                        *counts
-                            .entry((sum(*m, &w).wrapping_add(fi as u64), sum(f.outcome, &w)))
-                            .or_default() += 1;
-                    }
-                }
+        let entries = spalier::Runtime::current().map(0..FACTORS, |factor| {
+            let richest =
+                ALL[factor].outcome | ALL[factor].contexts.iter().fold(0, |all, one| all | one.0);
+            let mut counts = HashMap::<u64, (Window, u32)>::default();
+            for_each_window(lesson, looks, |window| {
+                counts.entry(window.hash(factor, richest)).or_insert((window, 0)).1 += 1;
+            });
+            estimate(factor, &counts.into_values().collect::<Vec<_>>())
+        });
+        Self(Table::new(entries.concat()))
+    }
+
+    /// The weighted logarithms of the factors that need the tag two tokens back.
+    #[inline(always)]
+    pub fn of_triple(&self, window: &Window, weights: &[f32; FACTORS]) -> f32 {
+        weights[0] * self.log::<0>(window) + weights[1] * self.log::<1>(window)
+    }
+
+    /// Those of the other factors.
+    #[inline(always)]
+    pub fn of_pair(&self, window: &Window, weights: &[f32; FACTORS]) -> f32 {
+        weights[2] * self.log::<2>(window)
+            + weights[3] * self.log::<3>(window)
+            + weights[4] * self.log::<4>(window)
+    }
+
+    #[inline(always)]
+    fn log<const FACTOR: usize>(&self, window: &Window) -> f32 {
+        let Factor { outcome, contexts, known } = ALL[FACTOR];
+        let mut left = 0.0;
+        for &(context, _) in contexts[known..].iter().rev() {
+            if let Some(log) = self.0.get(window.hash(FACTOR, context | outcome)) {
+                return left + f32::from_bits(log);
             }
+            left += self.0.get(window.hash(FACTOR, context)).map_or(0.0, f32::from_bits);
         }
+        left
+    }
+
+    pub fn is_consistent(&self) -> bool {
+        self.0.holds_only(|log| f32::from_bits(log).abs() < 1e3)
+    }
+}
+
+/// Beyond a sentence, the tag is one past the last and the look is blank.
+fn for_each_window(lesson: Lesson<'_>, looks: &[Look], mut visit: impl FnMut(Window)) {
+    let edge = (lesson.tags as Tag, Look::default());
+    for sentence in lesson.sentences {
+        let token =
+            |token: usize| (lesson.tag_of[token], looks[lesson.corpus.word_of[token] as usize]);
+        let (mut tags, mut looks) = ([edge.0; 3], [edge.1; 3]);
+        for (tag, look) in sentence.clone().map(token).chain([edge]) {
+            (tags, looks) = ([tags[1], tags[2], tag], [looks[1], looks[2], look]);
+            visit(Window::new(tags, &looks));
+        }
+    }
+}
+
+/// A factor's entries, from the different windows and their counts.
+fn estimate(factor: usize, windows: &[(Window, u32)]) -> Vec<(u64, u32)> {
+    let (Factor { outcome, contexts, known }, mut entries) = (&ALL[factor], Vec::new());
+    let count_by = |features| {
+        let mut counts = HashMap::<u64, (usize, u32)>::default();
+        for (index, (window, count)) in windows.iter().enumerate() {
+            counts.entry(window.hash(factor, features)).or_insert((index, 0)).1 += count;
+        }
+        counts
+    };
+    let mut probs = vec![(count_by(*outcome).len() as f32).recip(); windows.len()];
+    let mut divisors = probs.clone();
+    for (level, &(context, theta)) in contexts.iter().enumerate() {
+        let seen = count_by(context | outcome);
         let mut totals = HashMap::<u64, (u32, u32)>::default();
-        for (&(c, _), &n) in &counts {
-            let e = totals.entry(c).or_default();
-            e.0 += n;
-            e.1 += 1;
+        for &(example, count) in seen.values() {
+            let (times, kinds) =
+                totals.entry(windows[example].0.hash(factor, context)).or_default();
+            (*times, *kinds) = (*times + count, *kinds + 1);
         }
-        let mut e: Vec<_> = counts
-            .iter()
-            .map(|(&(c, o), &n)| {
-                (mix(mix(c).wrapping_add(o)), (n as f32 / totals[&c].0 as f32).to_bits())
-            })
-            .collect();
-        e.extend(totals.iter().map(|(&c, &(n, k))| (mix(c), (k as f32 / n as f32).to_bits())));
-        Self { table: Table::new(e) }
-    }
-    pub fn score(&self, w: &Window, triple: bool, p: &[f32]) -> f32 {
-        let (mut total, mut at) = (0.0, 0);
-        for (fi, f) in FACTORS.iter().enumerate() {
-            let own = &p[at..];
-            at += 1 + f.levels.len();
-            if f.levels.iter().any(|l| (l.0 | f.outcome) & 1 == 1) != triple {
-                continue;
-            }
-            let (mut prob, mut base, o) =
-                (if f.outcome >= 64 { 1e-4 } else { 0.02 }, 1.0, sum(f.outcome, w));
-            for (i, (m, _)) in f.levels.iter().enumerate() {
-                let c = mix(sum(*m, w).wrapping_add(fi as u64));
-                if let Some(k) = self.table.get(c) {
-                    let k = f32::from_bits(k) * own[1 + i];
-                    prob = (self.table.get(mix(c.wrapping_add(o))).map_or(0.0, f32::from_bits)
-                        + k * prob)
-                        / (1.0 + k);
-                }
-                if i + 1 == f.base {
-                    base = prob;
-                }
-            }
-            total += own[0] * (prob / base).ln();
+        let mixed = |(times, kinds): (u32, u32), count: u32, before: f32| {
+            (count as f32 + theta * kinds as f32 * before) / (times as f32 + theta * kinds as f32)
+        };
+        for (prob, (window, _)) in probs.iter_mut().zip(windows) {
+            let count = seen[&window.hash(factor, context | outcome)].1;
+            *prob = mixed(totals[&window.hash(factor, context)], count, *prob);
         }
-        total
+        if level < *known {
+            divisors.clone_from(&probs);
+            continue;
+        }
+        let entry = |key: u64, value: f32| (key, value.ln().to_bits());
+        entries.extend(seen.iter().map(|(&key, &(at, _))| entry(key, probs[at] / divisors[at])));
+        entries.extend(totals.iter().map(|(&key, &total)| entry(key, mixed(total, 0, 1.0))));
     }
+    entries
 }

@@ -3,13 +3,15 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::knob;
 use super::spelling::Spelling;
 use super::table::{Table, hash};
 use crate::corpus::{Lesson, Tag};
 
 const WORD: u64 = 1;
 const FOLDED: u64 = 2;
+const ENDING: u64 = 3;
+/// The spelling of a word that was seen more often than this adds nothing.
+const MOST_SMOOTHED: u32 = 50;
 
 /// How a token looks to the factors of its neighbours.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -18,6 +20,8 @@ pub(super) struct Look {
     pub key: u32,
     /// Its use of capitals and digits; 0 beyond the sentence.
     pub shape: u8,
+    /// A hash of its last two letters.
+    pub ending: u16,
 }
 
 impl Look {
@@ -28,7 +32,7 @@ fn shape(word: &str) -> u8 {
     let mut letters = word.chars();
     match letters.next() {
         Some(first) if first.is_uppercase() => {
-            2 + u8::from(knob("CAPS", 1.0) > 0.0 && letters.next().is_some_and(char::is_uppercase))
+            2 + u8::from(letters.next().is_some_and(char::is_uppercase))
         }
         Some(first) if first.is_numeric() => 4,
         Some(first) if first.is_alphabetic() => 1,
@@ -57,7 +61,7 @@ struct Word {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Vocabulary {
     numbers: Table,
-    /// The key of each word in lower case that is not rare.
+    /// The key of each word in lower case that was seen more than once.
     keys: Table,
     words: Vec<Word>,
     guesses: Vec<Guess>,
@@ -71,7 +75,12 @@ impl Vocabulary {
     }
 
     fn look(&self, word: &str, lower: &str) -> Look {
-        Look { key: self.keys.get(hash(FOLDED, lower)).unwrap_or(Look::RARE), shape: shape(word) }
+        let ending = &lower[lower.char_indices().nth_back(1).map_or(0, |(start, _)| start)..];
+        Look {
+            key: self.keys.get(hash(FOLDED, lower)).unwrap_or(Look::RARE),
+            shape: shape(word),
+            ending: hash(ENDING, ending) as u16,
+        }
     }
 
     fn store(&mut self, lists: &[Vec<Guess>]) {
@@ -111,8 +120,10 @@ impl Lexicon {
         seen.iter().zip(&vocabulary.words).for_each(|(&number, word)| looks[number] = word.look);
 
         let spelling = Spelling::learn(&words, &lists, &vocabulary, lesson.tags);
-        let (mut spelled, most) = (Vec::new(), knob("SMOOTHED", 50.0) as u32);
-        for (word, list) in words.iter().zip(&mut lists).filter(|(_, list)| total(list) <= most) {
+        let mut spelled = Vec::new();
+        for (word, list) in
+            words.iter().zip(&mut lists).filter(|(_, list)| total(list) <= MOST_SMOOTHED)
+        {
             spelling.guess(word, &word.to_lowercase(), &vocabulary, &mut spelled);
             // The more often a word was seen, the likelier a new tag must be to matter.
             let least = 1e-3 * total(list) as f32;
@@ -134,8 +145,8 @@ impl Lexicon {
         for ((lower, list), key) in lower.iter().zip(lists).zip(Look::RARE + 1..) {
             counts.entry(lower).or_insert((key, 0)).1 += total(list);
         }
-        let least = knob("KEYMIN", 3.0) as u32;
-        let keys = counts.into_iter().filter(|(_, (_, count))| *count >= least);
+
+        let keys = counts.into_iter().filter(|(_, (_, count))| *count > 1);
         let mut vocabulary = Vocabulary {
             numbers: Table::new(words.iter().map(|word| hash(WORD, word)).zip(0..).collect()),
             keys: Table::new(keys.map(|(lower, (key, _))| (hash(FOLDED, lower), key)).collect()),
@@ -167,12 +178,14 @@ impl Lexicon {
             && words.iter().all(|&Word { guesses: (start, end), .. }| {
                 start < end && end as usize <= guesses.len()
             })
-            && guesses.iter().all(|guess| usize::from(guess.tag) < tags)
+            && guesses
+                .iter()
+                .all(|guess| usize::from(guess.tag) < tags && (0.0..=1.0).contains(&guess.spelled))
             && self.spelling.is_consistent(tags)
     }
 }
 
 /// How often a word was seen.
 pub(super) fn total(guesses: &[Guess]) -> u32 {
-    guesses.iter().map(|guess| guess.count).sum()
+    guesses.iter().fold(0, |sum, guess| guess.count.saturating_add(sum))
 }

@@ -6,15 +6,22 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::clues;
 use super::lexicon::{Guess, Vocabulary, total};
 use super::table::{Table, mix};
-use super::{clues, knob};
 use crate::corpus::Tag;
 
 /// Of a larger tag set, unknown words get only the commonest tags among rare words.
 const MOST_TAGS: usize = 256;
 /// Tags less likely than this, beside the likeliest, are not guessed.
 const UNLIKELY: f32 = 1e-3;
+/// A word is rare if it was seen at most this often.
+const RARE: u32 = 20;
+/// A rare word seen n times counts as n to this power.
+const DAMPING: f32 = 0.4;
+const EPOCHS: u64 = 6;
+const RATE: f32 = 0.7;
+const PENALTY: f32 = 0.5;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Spelling {
@@ -32,8 +39,7 @@ struct Example {
 
 impl Spelling {
     pub fn learn(words: &[&str], lists: &[Vec<Guess>], known: &Vocabulary, tags: usize) -> Self {
-        let rare = (knob("RARE", 10.0) as u32)
-            .max(lists.iter().map(|list| total(list)).min().unwrap_or(0));
+        let rare = RARE.max(lists.iter().map(|list| total(list)).min().unwrap_or(0));
         let rare: Vec<_> =
             words.iter().zip(lists).filter(|(_, list)| total(list) <= rare).collect();
         let mut uses = vec![0; tags];
@@ -64,7 +70,7 @@ impl Spelling {
         };
         let found: Vec<Vec<(u64, f32)>> = rare.iter().map(clues_of).collect();
         let example = |(found, (_, list)): (Vec<(u64, f32)>, &(_, &Vec<Guess>))| {
-            let weight = (total(list) as f32).powf(knob("TYPEW", 0.0) - 1.0);
+            let weight = (total(list) as f32).powf(DAMPING - 1.0);
             let share = |guess: &Guess| {
                 Some((open.iter().position(|&tag| tag == guess.tag)?, guess.count as f32 * weight))
             };
@@ -125,13 +131,13 @@ fn descend(mut examples: Vec<Example>, rows: usize, width: usize) -> Vec<f32> {
         .flat_map(|example| &example.clues)
         .for_each(|&(row, _)| uses[row as usize] += 1.0);
     // Each row's own step shrinks with the gradients that it has seen, as in Adagrad.
-    let (mut squares, mut errors) = (vec![knob("EPS", 1.0); rows], vec![0.0_f32; width]);
-    let (epochs, penalty) = (knob("EPOCHS", 8.0) as u64, knob("L2", 1.0));
-    for epoch in 0..epochs {
+    let (mut squares, mut errors) = (vec![1.0_f32; rows], vec![0.0_f32; width]);
+
+    for epoch in 0..EPOCHS {
         for index in 1..examples.len() {
             examples.swap(index, (mix(epoch << 40 | index as u64) >> 32) as usize % (index + 1));
         }
-        let rate = knob("RATE", 0.7) * (1.0 - epoch as f32 / epochs as f32);
+        let rate = RATE * (1.0 - epoch as f32 / EPOCHS as f32);
         for Example { clues, shares } in &examples {
             errors.fill(0.0);
             clues.iter().for_each(|&(row, strength)| add_row(&mut errors, &weights, row, strength));
@@ -146,7 +152,7 @@ fn descend(mut examples: Vec<Example>, rows: usize, width: usize) -> Vec<f32> {
                 let row = row as usize;
                 squares[row] += square * strength * strength;
                 let step = rate / squares[row].sqrt();
-                let (kept, step) = (1.0 - step * penalty / uses[row], step * strength);
+                let (kept, step) = (1.0 - step * PENALTY / uses[row], step * strength);
                 for (weight, error) in weights[row * width..].iter_mut().zip(&errors) {
                     *weight = kept * *weight - step * error;
                 }

@@ -1,10 +1,15 @@
 //! Viterbi and forward-backward over the pairs of tags that stay within a beam.
 
-use super::factors::window;
-use super::lexicon::{Guess, Look, total};
-use super::{HmmTagger, Settings, knob};
+use super::factors::Window;
+use super::lexicon::{Guess, Look};
+use super::{Counted, Settings, candidates};
 use crate::corpus::Tag;
-use crate::entities::{OUTSIDE, kin, may_follow};
+use crate::entities::{OUTSIDE, may_follow};
+
+/// A node stays while its logarithm is within this of the best.
+const BEAM: f32 = 6.0;
+/// Of more nodes than this in a step, only the best stay.
+const MOST_NODES: usize = 48;
 
 /// A token's tag together with that of the token before.
 #[derive(Clone, Copy)]
@@ -38,13 +43,7 @@ pub(super) struct Lattice {
 }
 
 impl Lattice {
-    pub fn fill(
-        &mut self,
-        model: &HmmTagger,
-        settings: &Settings,
-        words: &[&str],
-        keeps_arcs: bool,
-    ) {
+    pub fn fill(&mut self, model: &Counted, settings: &Settings, words: &[&str], keeps_arcs: bool) {
         let edge = model.edge();
         self.nodes.clear();
         self.arcs.clear();
@@ -57,7 +56,7 @@ impl Lattice {
             let look = match word {
                 Some(word) => {
                     let (look, guesses) = model.lexicon.look_up(word, &mut self.guesses);
-                    weigh(model, settings, guesses, &mut self.candidates);
+                    candidates::list(model, settings, guesses, &mut self.candidates);
                     look
                 }
                 None => {
@@ -70,16 +69,11 @@ impl Lattice {
         }
     }
 
-    fn step(
-        &mut self,
-        model: &HmmTagger,
-        settings: &Settings,
-        looks: &[Look; 3],
-        keeps_arcs: bool,
-    ) {
+    fn step(&mut self, model: &Counted, settings: &Settings, looks: &[Look; 3], keeps_arcs: bool) {
         let (sources, first_arc) =
             (self.firsts[self.firsts.len() - 1]..self.nodes.len(), self.arcs.len());
-        let inner = |tag| if tag == model.edge() { OUTSIDE } else { tag };
+        let (edge, weights) = (model.edge(), &settings.factor_weights);
+        let inner = |tag| if tag == edge { OUTSIDE } else { tag };
         self.firsts.push(sources.end);
         for &(tag, emitted) in &self.candidates {
             let mut source = sources.start;
@@ -95,21 +89,21 @@ impl Lattice {
                 if model.has_entities && !may_follow(inner(before), inner(tag)) {
                     continue;
                 }
-                let pair = emitted
-                    + model.factors.score(
-                        &window([0, before, tag], looks),
-                        false,
-                        &settings.p[4..],
-                    );
+                // What is the same for every path need not be looked up.
+                let is_forced = self.candidates.len() == 1 && group.len() == sources.len();
+                let window = |earlier| Window::new([earlier, before, tag], looks);
+                let pair = if is_forced {
+                    0.0
+                } else {
+                    emitted + model.factors.of_pair(&window(edge), weights)
+                };
                 let mut node = Node { before, tag, score: f32::MIN, source: group.start as u32 };
                 for source in group {
                     let from = self.nodes[source];
-                    let score = pair
-                        + model.factors.score(
-                            &window([from.before, before, tag], looks),
-                            true,
-                            &settings.p[4..],
-                        );
+                    let score = match is_forced && sources.len() == 1 {
+                        true => 0.0,
+                        false => pair + model.factors.of_triple(&window(from.before), weights),
+                    };
                     if from.score + score > node.score {
                         (node.score, node.source) = (from.score + score, source as u32);
                     }
@@ -129,22 +123,22 @@ impl Lattice {
 
     /// Drops the nodes from `first` on that are out of the beam.
     fn prune(&mut self, first: usize, first_arc: usize, has_entities: bool) {
-        let best_of = |wanted: &dyn Fn(&Node) -> bool| {
-            self.nodes[first..]
-                .iter()
-                .filter(|node| wanted(node))
-                .fold(f32::MIN, |best, node| best.max(node.score))
+        let best_of = |only_outside: bool| {
+            let nodes =
+                self.nodes[first..].iter().filter(|node| !only_outside || node.tag == OUTSIDE);
+            nodes.fold(f32::MIN, |best, node| best.max(node.score))
         };
         // A path outside all entities can always go on, so one is always kept.
-        let (best, outside) = (
-            best_of(&|_| true),
-            if has_entities { best_of(&|node| node.tag == OUTSIDE) } else { f32::NAN },
-        );
+        let (best, outside) = (best_of(false), has_entities.then(|| best_of(true)));
+        let mut least = best - BEAM;
+        if self.nodes.len() - first > MOST_NODES {
+            let mut scores: Vec<f32> = self.nodes[first..].iter().map(|node| node.score).collect();
+            least = least.max(*scores.select_nth_unstable_by(MOST_NODES, |a, b| b.total_cmp(a)).1);
+        }
         let (mut kept, mut kept_arcs, mut arc) = (first, first_arc, first_arc);
-        let beam = knob("BEAM", 7.0);
         for index in first..self.nodes.len() {
             let node = self.nodes[index];
-            let stays = node.score >= best - beam || node.score == outside;
+            let stays = node.score >= least || Some(node.score) == outside;
             while let Some(&into) = self.arcs.get(arc).filter(|into| into.target == index as u32) {
                 self.arcs[kept_arcs] =
                     Arc { target: kept as u32, score: into.score - best, ..into };
@@ -174,9 +168,7 @@ impl Lattice {
     pub fn posteriors(&self, counts: impl Fn(usize, Tag) -> bool) -> Vec<f32> {
         let (mut forward, mut shares) =
             (vec![0.0_f64; self.nodes.len()], Vec::with_capacity(self.arcs.len()));
-        forward[0] = 1.0;
-        // Each node's forward weight is kept as a logarithm; each arc notes its share in its target's.
-        forward[0] = 0.0;
+        // Forward weights are logarithms. Each arc notes its share in that of its target.
         for arcs in self.arcs.chunk_by(|a, b| a.target == b.target) {
             let via = |arc: &Arc| forward[arc.source as usize] + f64::from(arc.score);
             let (top, first) = (arcs.iter().map(via).fold(f64::MIN, f64::max), shares.len());
@@ -203,48 +195,5 @@ impl Lattice {
             part(false) / part(true)
         };
         self.firsts[1..].windows(2).enumerate().map(of_token).collect()
-    }
-}
-
-/// Lists a word's candidate tags, each with `ln P(tag | word) / P(tag)`: by Bayes' rule, the
-/// logarithm of its emission up to a constant.
-fn weigh(
-    model: &HmmTagger,
-    settings: &Settings,
-    guesses: &[Guess],
-    candidates: &mut Vec<(Tag, f32)>,
-) {
-    let p = &settings.p;
-    let seen = total(guesses) as f32;
-    let mass = if seen > 0.0 { p[0] } else { 1.0 };
-    candidates
-        .extend(guesses.iter().map(|guess| (guess.tag, guess.count as f32 + mass * guess.spelled)));
-    let all: f32 = candidates.iter().map(|c| c.1).sum();
-    if model.has_entities {
-        let share = knob("KIN", 0.0);
-        if share > 0.0 {
-            let own = candidates.clone();
-            for (tag, w) in own {
-                if tag != OUTSIDE {
-                    for k in kin(tag) {
-                        let add = share * w / (1.0 + knob("KIND", 0.0) * seen) / 4.0;
-                        match candidates.iter_mut().find(|c| c.0 == k) {
-                            Some(c) => c.1 += add,
-                            None => candidates.push((k, add)),
-                        }
-                    }
-                }
-            }
-        }
-        if !candidates.iter().any(|c| c.0 == OUTSIDE) {
-            candidates.push((OUTSIDE, 1e-4 * all));
-        }
-    }
-    let least = knob("CAND", 1e-3) * all;
-    candidates.retain(|c| c.1 >= least || model.has_entities && c.0 == OUTSIDE);
-    let power = if seen > 0.0 { p[1] } else { p[2] };
-    for (tag, w) in candidates {
-        *w = power * w.ln() - p[3] * model.log_priors[usize::from(*tag)]
-            + if model.has_entities && *tag != OUTSIDE { settings.eagerness } else { 0.0 };
     }
 }
