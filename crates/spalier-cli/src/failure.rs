@@ -71,3 +71,22 @@ impl From<spalier::Error> for Failure {
         }
     }
 }
+
+impl From<spalier_text::Error> for Failure {
+    fn from(error: spalier_text::Error) -> Self {
+        use spalier_text::Error;
+        let (message, code) = (error.to_string(), OTHER_ERROR);
+        match error {
+            Error::File(error) if matches!(*error.problem, Problem::Unreadable(_)) => Self::new(
+                message,
+                "give CoNLL-U, columns, word/TAG or plain text, and name the tagger before the text",
+            ),
+            Error::File(error) => error.into(),
+            Error::Format { fault, .. } => {
+                Self::new(message, fault.remedy(|name, value| format!("--{name} {value}")))
+            }
+            Error::Option(_) => Self::Error { message, help: None, code: WRONG_USAGE },
+            _ => Self::Error { message, help: None, code },
+        }
+    }
+}

@@ -19,7 +19,9 @@ use std::num::NonZeroUsize;
 use clap::{Parser, Subcommand};
 use spalier::Runtime;
 
-use commands::{chain, decode, evaluate, explain, fit, forecast, residuals, sample, score, show};
+use commands::{
+    chain, decode, evaluate, explain, fit, forecast, residuals, sample, score, show, tagger,
+};
 pub use evaluation_view::describe_evaluation;
 pub use forecast_view::{ForecastCells, forecast_columns};
 pub use model_view::{column_names, describe};
@@ -70,6 +72,9 @@ enum Command {
     /// Estimate or analyse a plain Markov chain
     #[command(subcommand)]
     Chain(chain::Command),
+    /// Train and use a tagger for parts of speech or named entities
+    #[command(subcommand)]
+    Tagger(tagger::Command),
 }
 
 /// Runs the command line `arguments`, whose first item is the program's name.
@@ -96,6 +101,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Explain(arguments) => explain::run(&arguments, json),
         Command::Evaluate(arguments) => evaluate::run(&arguments, json),
         Command::Chain(command) => chain::run(&command, json),
+        Command::Tagger(command) => tagger::run(&command, json),
     });
     outcome.map_or_else(failure::Failure::report, |()| 0)
 }

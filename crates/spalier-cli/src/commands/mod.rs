@@ -11,6 +11,7 @@ pub mod residuals;
 pub mod sample;
 pub mod score;
 pub mod show;
+pub mod tagger;
 
 use std::fmt::Display;
 use std::path::Path;

@@ -6,5 +6,6 @@ mod decoders;
 mod docs;
 mod predictive;
 mod support;
+mod tagger;
 mod training;
 mod transitions;

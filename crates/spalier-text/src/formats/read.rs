@@ -1,5 +1,6 @@
 //! Reads tagged files.
 
+use std::ops::Range;
 use std::path::Path;
 
 use spalier_io::{Input, Place};
@@ -8,7 +9,7 @@ use super::blocks::Blocks;
 use super::columns::Columns;
 use super::layout::{Layout, Purpose};
 use super::{Fault, ReadOptions, Sentence, Source};
-use crate::{Corpus, Error, Result, Tagger};
+use crate::{Corpus, Error, Evaluation, Result, Tagger, each_sentence};
 
 impl Corpus {
     /// Reads tagged files, or standard input for `-`.
@@ -30,13 +31,11 @@ impl Corpus {
     pub fn add(&mut self, input: Input, options: &ReadOptions) -> Result<()> {
         let file = input.name().to_owned();
         let source = read(input, options, Purpose::Train, |sentences| {
-            for Sentence { words, tags, .. } in sentences {
-                self.untagged += tags.iter().filter(|tag| tag.is_none()).count();
-                let mut start = 0;
-                for run in tags.split(Option::is_none) {
-                    let pairs = words[start..].iter().copied().zip(run.iter().flatten().copied());
+            for sentence in sentences {
+                self.untagged += sentence.untagged();
+                for (run, tags) in sentence.tagged_runs() {
+                    let pairs = sentence.words[run].iter().copied().zip(tags);
                     self.push(pairs).map_err(|error| Error::Corpus(format!("{file}: {error}")))?;
-                    start += run.len() + 1;
                 }
             }
             Ok(())
@@ -99,4 +98,47 @@ pub(super) fn open<'a>(
     let layout = Layout::detect(&blocks.head(), &extension, options, purpose)
         .map_err(|fault| fault.at(Place::file(&file)))?;
     Ok((file, blocks, layout))
+}
+
+impl Tagger {
+    /// Tags the words of tagged files, on all threads, and compares with their tags.
+    ///
+    /// Words whose tag is `_` serve as context but are not scored. Their number is returned too.
+    ///
+    /// # Errors
+    /// As for [`Corpus::read`].
+    pub fn evaluate_files(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<(Evaluation, usize)> {
+        let (mut evaluation, mut untagged) = (Evaluation::default(), 0);
+        for path in paths {
+            read_tagged(Input::open(path.as_ref())?, options, Some(self), |sentences| {
+                let found = each_sentence(sentences, |sentence| self.tag(&sentence.words));
+                for (sentence, found) in sentences.iter().zip(found) {
+                    untagged += sentence.untagged();
+                    for (run, truth) in sentence.tagged_runs() {
+                        evaluation.add(self, &sentence.words[run.clone()], &truth, &found[run]);
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok((evaluation, untagged))
+    }
+}
+
+impl<'a> Sentence<'a> {
+    fn untagged(&self) -> usize {
+        self.tags.iter().filter(|tag| tag.is_none()).count()
+    }
+
+    /// The stretches between words that have no tag, each with its tags.
+    fn tagged_runs(&self) -> impl Iterator<Item = (Range<usize>, Vec<&'a str>)> {
+        self.tags.split(Option::is_none).scan(0, |next, run| {
+            let start = std::mem::replace(next, *next + run.len() + 1);
+            Some((start..start + run.len(), run.iter().flatten().copied().collect()))
+        })
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::ops::Range;
+use std::path::Path;
 
 use serde_json::json;
 use spalier_io::{Input, in_order};
@@ -15,12 +16,12 @@ use super::rows::BLANK;
 use super::{Format, ReadOptions};
 use crate::{Result, Tagger};
 
-/// What [`Tagger::tag_file`] writes.
+/// What [`Tagger::tag_files`] writes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WriteOptions {
     /// Whether each tag comes with its posterior probability.
     pub probabilities: bool,
-    /// Whether each sentence is a JSON object on a line of its own, whatever the file's format.
+    /// Whether to write one JSON object that lists the sentences, whatever the files' format.
     pub json: bool,
 }
 
@@ -41,33 +42,55 @@ impl std::ops::AddAssign for Counts {
 }
 
 impl Tagger {
-    /// Tags a file on all threads, and passes the result to `write` in order, in whole lines.
+    /// Tags files on all threads, and passes the result to `write` in order, piece by piece.
     ///
-    /// Memory depends on the longest sentence and not on the file.
+    /// Memory depends on the longest sentence and not on the size of the files.
     ///
     /// # Errors
-    /// If the file cannot be read, the method gives no probabilities, or `write` fails.
-    pub fn tag_file(
+    /// If a file cannot be read, the method gives no probabilities, or `write` fails.
+    pub fn tag_files(
         &self,
-        input: Input,
+        paths: &[impl AsRef<Path>],
         reading: &ReadOptions,
         writing: WriteOptions,
         mut write: impl FnMut(&str) -> Result<()>,
     ) -> Result<Counts> {
-        let (file, mut blocks, layout) = open(input, reading, Purpose::Tag(self))?;
-        let mut has_failed = false;
-        let jobs = std::iter::from_fn(|| {
-            let block = (!has_failed).then(|| blocks.next(layout.format, Some(self)))?;
-            has_failed = block.is_err();
-            block.transpose()
-        });
-        let tag = |block: Result<Block>| self.tag_block(&block?, &file, &layout, writing);
-        let mut total = Counts::default();
-        in_order(jobs, tag, |tagged| {
-            let (text, counts) = tagged?;
-            total += counts;
-            write(&text)
-        })?;
+        // What must come before more text: the end of the last sentence, or a list's punctuation.
+        let (mut total, mut gap) =
+            (Counts::default(), if writing.json { "{\"sentences\":[" } else { "" });
+        for path in paths {
+            let (file, mut blocks, layout) =
+                open(Input::open(path.as_ref())?, reading, Purpose::Tag(self))?;
+            let mut has_failed = false;
+            let jobs = std::iter::from_fn(|| {
+                let block = (!has_failed).then(|| blocks.next(layout.format, Some(self)))?;
+                has_failed = block.is_err();
+                block.transpose()
+            });
+            let tag = |block: Result<Block>| self.tag_block(&block?, &file, &layout, writing);
+            in_order(jobs, tag, |tagged| {
+                let (text, counts) = tagged?;
+                total += counts;
+                if text.is_empty() {
+                    return Ok(());
+                }
+                write(gap)?;
+                let is_open = layout.columns.is_some()
+                    && text.lines().next_back().is_some_and(|line| !line.trim_ascii().is_empty());
+                gap = if writing.json {
+                    ","
+                } else if is_open {
+                    "\n"
+                } else {
+                    ""
+                };
+                write(&text)
+            })?;
+        }
+        if writing.json {
+            write(if total.sentences == 0 { gap } else { "" })?;
+            write("]}\n")?;
+        }
         Ok(total)
     }
 
@@ -198,6 +221,7 @@ impl Page<'_> {
         if !probabilities.is_empty() {
             sentence["probabilities"] = json!(probabilities);
         }
-        writeln!(self.written, "{sentence}").expect("a string can grow");
+        let comma = if self.written.is_empty() { "" } else { "," };
+        write!(self.written, "{comma}{sentence}").expect("a string can grow");
     }
 }

@@ -1,3 +1,4 @@
 //! Tests of the taggers.
 
 mod brill;
+mod formats;
