@@ -37,6 +37,8 @@ from ._predictive import Forecast
 from ._progress import Progress
 from ._results import Path, Sample
 from ._summary import Estimate, Summary
+from ._tagger import Entity, Tagger, read_corpus
+from ._tagger_scores import TaggerEvaluation
 
 __all__ = [
     "HMM",
@@ -47,6 +49,7 @@ __all__ = [
     "CustomEmission",
     "DegeneracyWarning",
     "Difference",
+    "Entity",
     "Estimate",
     "Evaluation",
     "Fit",
@@ -63,10 +66,13 @@ __all__ = [
     "Progress",
     "Sample",
     "Summary",
+    "Tagger",
+    "TaggerEvaluation",
     "Trellis",
     "__version__",
     "fit",
     "good_turing",
     "initial_model",
     "load",
+    "read_corpus",
 ]

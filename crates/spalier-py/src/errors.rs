@@ -54,6 +54,20 @@ pub fn from_columns(error: DataError) -> PyErr {
     wrong_value(format!("{argument}{row}: {error}{help}"))
 }
 
+pub fn from_text(error: spalier_text::Error) -> PyErr {
+    match error {
+        spalier_text::Error::File(error) => from_file(error),
+        spalier_text::Error::Format { ref fault, .. } => {
+            let keyword = |name: &str, value: &str| match value.parse::<usize>() {
+                Ok(number) => format!("{name}={number}"),
+                Err(_) => format!("{name}={value:?}"),
+            };
+            wrong_value(format!("{error}; {}", fault.remedy(keyword)))
+        }
+        _ => wrong_value(error.to_string()),
+    }
+}
+
 pub fn from_file(error: spalier_io::Error) -> PyErr {
     match &*error.problem {
         // With a number, Python picks the subclass: FileNotFoundError, say.

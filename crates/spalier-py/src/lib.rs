@@ -13,6 +13,7 @@ mod model;
 mod predictive;
 mod summary;
 mod table;
+mod tagger;
 mod target;
 
 use pyo3::prelude::*;
@@ -37,6 +38,8 @@ mod _core {
     use crate::predictive::{forecast, residuals};
     #[pymodule_export]
     use crate::table::{Data, choose_columns, encode, find_column, find_states_left};
+    #[pymodule_export]
+    use crate::tagger::{Files, PyCorpus, PyTagger};
     #[pymodule_export]
     use crate::target::{PyTarget, Request};
 

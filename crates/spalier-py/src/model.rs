@@ -168,7 +168,11 @@ impl Model {
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| spalier_io::load_model(&path)).map(Self::from).map_err(from_file)
+        let explain = |error| match spalier_text::Tagger::load(&path) {
+            Ok(_) => wrong_value(format!("{} holds a tagger: use Tagger.load", path.display())),
+            Err(_) => from_file(error),
+        };
+        py.detach(|| spalier_io::load_model(&path)).map(Self::from).map_err(explain)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {

@@ -89,6 +89,12 @@ impl Corpus {
         &self.tags.list
     }
 
+    /// Each sentence's tokens, as positions in [`Corpus::words`] and [`Corpus::tags`].
+    pub fn numbered(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = (usize, Tag)>> {
+        let token = |at: usize| (self.word_of[at] as usize, self.tag_of[at]);
+        self.ranges().into_iter().map(move |tokens| tokens.map(token))
+    }
+
     /// The tokens of each sentence.
     pub(crate) fn ranges(&self) -> Vec<Range<usize>> {
         let starts = [0].into_iter().chain(self.ends.iter().copied());

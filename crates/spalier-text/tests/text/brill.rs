@@ -66,7 +66,9 @@ fn unknown_words_are_guessed_from_their_ending_and_mended_by_rules() {
 fn entity_rules_name_bioes_tags_and_the_output_keeps_the_scheme() {
     let corpus = corpus(&["in/O York/B-LOC", "York/B-LOC is/O", "New/B-LOC York/I-LOC"]);
     let tagger = Tagger::train(&corpus, &BRILL).unwrap();
-    assert!(tagger.rules()[0].to_string().starts_with("S-LOC → E-LOC if the previous tag is B-LOC"));
+    assert!(
+        tagger.rules()[0].to_string().starts_with("S-LOC → E-LOC if the previous tag is B-LOC")
+    );
     assert_eq!(tags(&tagger, "in New York York"), "O B-LOC I-LOC B-LOC");
 }
 
