@@ -37,7 +37,7 @@ from ._predictive import Forecast
 from ._progress import Progress
 from ._results import Path, Sample
 from ._summary import Estimate, Summary
-from ._tagger import Entity, Tagger, read_corpus
+from ._tagger import Entity, Rule, Tagger, read_corpus
 from ._tagger_scores import TaggerEvaluation
 
 __all__ = [
@@ -64,6 +64,7 @@ __all__ = [
     "Poisson",
     "Priors",
     "Progress",
+    "Rule",
     "Sample",
     "Summary",
     "Tagger",

@@ -33,6 +33,20 @@ class Entity(NamedTuple):
     end: int
 
 
+class Rule(NamedTuple):
+    """A rule of a Brill tagger, with the errors that it `mended` and `made` in training."""
+
+    old: str
+    new: str
+    condition: str
+    mended: int
+    made: int
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
 class Tagger:
     """Gives each word of a sentence a tag. `Tagger.train` and `Tagger.load` make one.
 
@@ -59,6 +73,8 @@ class Tagger:
         words: int | None = None,
         format: str | None = None,
         method: str = "hmm",
+        rules: int | None = None,
+        min_gain: int | None = None,
         threads: int | None = None,
     ) -> Tagger:
         """Learn from tagged sentences.
@@ -69,11 +85,14 @@ class Tagger:
             words: The column of the words, if it is not the usual one.
             format: "conllu", "columns" or "slash", if the files' content leaves it open.
             method: "hmm" or "brill".
+            rules: The most rules that "brill" learns; by default 2,000.
+            min_gain: How many more errors a rule must mend than it makes; by default 3.
             threads: At most so many; by default, one per core.
         """
         given = _corpus(corpus, tags, words, format)
         sentences = given.read() if isinstance(given, core.Files) else given
-        return cls._wrap(core.Tagger.train(sentences, text("method", method) or "hmm", threads))
+        method = text("method", method) or "hmm"
+        return cls._wrap(core.Tagger.train(sentences, method, rules, min_gain, threads))
 
     @classmethod
     def load(cls, path: _File) -> Tagger:
@@ -98,6 +117,11 @@ class Tagger:
     def scheme(self) -> str | None:
         """How its tags mark entities, if they do: "IOB1", "IOB2", "BIOES" or "BILOU"."""
         return self._core.scheme
+
+    @property
+    def rules(self) -> list[Rule]:
+        """The rules of a Brill tagger, in the order in which they apply. Others have none."""
+        return [Rule(*fields) for fields in self._core.rules()]
 
     @overload
     def tag(

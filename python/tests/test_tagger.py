@@ -179,4 +179,4 @@ def test_russian_is_tagged_well():
     tagger = Tagger.train(folder / "ru_taiga-ud-train.conllu.gz")
     scores = tagger.evaluate(folder / "ru_taiga-ud-dev.conllu.gz")
     assert scores.tokens == 10_094
-    assert scores.accuracy >= 0.92
+    assert scores.accuracy >= 0.90

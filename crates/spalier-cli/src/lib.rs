@@ -10,6 +10,7 @@ mod model_view;
 mod progress;
 mod remedy;
 mod summary_view;
+mod tagger_view;
 mod tagging_view;
 mod trellis_view;
 

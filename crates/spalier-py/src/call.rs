@@ -1,11 +1,9 @@
 //! Runs Rust code while other Python threads go on, and stops it at Ctrl-C.
 
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, ThreadId};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use pyo3::prelude::*;
 use spalier::{Error, Runtime};
@@ -62,7 +60,10 @@ pub fn detached<T: Send>(
     interruption: Option<Arc<Interruption>>,
     work: impl FnOnce() -> spalier::Result<T> + Send,
 ) -> PyResult<spalier::Result<T>> {
-    let mut runtime = runtime(threads)?;
+    let mut runtime = Runtime::default();
+    if let Some(threads) = threads {
+        runtime = runtime.threads(whole("threads", threads, 1)? as usize);
+    }
     if let Some(interruption) = interruption.clone() {
         runtime = runtime.cancel_when(move || interruption.is_raised());
     }
@@ -70,35 +71,6 @@ pub fn detached<T: Send>(
     let raised = interruption
         .and_then(|stop| stop.error.lock().unwrap_or_else(PoisonError::into_inner).take());
     raised.map_or(Ok(result), Err)
-}
-
-/// Calls `work` on a thread of its own, so that Ctrl-C returns at once even if `work` never asks
-/// whether to stop. It is then told to, and its result is dropped.
-pub fn in_background<T: Send + 'static>(
-    py: Python<'_>,
-    threads: Option<&Bound<'_, PyAny>>,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> PyResult<T> {
-    let (interruption, (sender, receiver)) = (Interruption::new(), mpsc::channel());
-    let asked = interruption.clone();
-    let runtime = runtime(threads)?.cancel_when(move || asked.is_raised());
-    let worker = thread::Builder::new().spawn(move || sender.send(runtime.run(work)).is_ok())?;
-    py.detach(move || {
-        loop {
-            match receiver.recv_timeout(Duration::from_millis(PATIENCE)) {
-                Ok(result) => return Ok(result),
-                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
-                    .inspect_err(|_| interruption.raised.store(true, Relaxed))?,
-                Err(RecvTimeoutError::Disconnected) => {
-                    resume_unwind(worker.join().expect_err("only a panic sends no result"))
-                }
-            }
-        }
-    })
-}
-
-fn runtime(threads: Option<&Bound<'_, PyAny>>) -> PyResult<Runtime> {
-    Ok(Runtime::default().threads(count("threads", threads, 1)?.unwrap_or(0)))
 }
 
 /// An argument that must be a whole number from `least` up.

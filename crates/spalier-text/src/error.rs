@@ -31,3 +31,8 @@ pub enum Error {
     #[error("cancelled")]
     Cancelled,
 }
+
+/// Fails once the caller has asked to stop.
+pub(crate) fn go_on() -> Result<()> {
+    spalier::Runtime::current().go_on().map_err(|_| Error::Cancelled)
+}

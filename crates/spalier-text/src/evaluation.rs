@@ -4,12 +4,10 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Add;
-use std::path::Path;
 
 use spalier::Runtime;
-use spalier_io::Input;
 
-use crate::{Corpus, Error, ReadOptions, Result, Span, Tag, Tagger, read_tagged};
+use crate::{Corpus, Error, Result, Span, Tag, Tagger};
 
 /// How many of some tokens got their true tag.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -183,54 +181,21 @@ impl Tagger {
         if corpus.tokens() == 0 {
             return Err(nothing_to_compare());
         }
-        Ok(self.score(&corpus.ranges(), |tokens| {
-            let tags = corpus.tag_of[tokens.clone()].iter();
-            let truth = tags.map(|&tag| Some(&*corpus.tags()[usize::from(tag)]));
-            (corpus.words_in(tokens.clone()).into(), truth.collect())
-        }))
-    }
-
-    /// The same for files, which are streamed. A word whose tag is `_` is tagged but not scored.
-    ///
-    /// # Errors
-    /// As for [`read_tagged`], or if there are no files.
-    pub fn evaluate_files(
-        &self,
-        paths: &[impl AsRef<Path>],
-        options: &ReadOptions,
-    ) -> Result<Evaluation> {
-        let mut whole = Evaluation::default();
-        for path in paths {
-            read_tagged(Input::open(path.as_ref())?, options, Some(self), |sentences| {
-                whole.merge(
-                    self.score(sentences, |one| (one.words[..].into(), one.tags[..].into())),
-                );
-                Ok(())
-            })?;
-        }
-        if paths.is_empty() { Err(nothing_to_compare()) } else { Ok(whole) }
-    }
-
-    /// Scores `sentences`, whose words and true tags `read` gives.
-    fn score<'a, S: Sync>(
-        &self,
-        sentences: &'a [S],
-        read: impl Fn(&'a S) -> (Cow<'a, [&'a str]>, Cow<'a, [Option<&'a str>]>) + Sync,
-    ) -> Evaluation {
         const PER_TASK: usize = 64;
-        let parts = Runtime::current().map(sentences.chunks(PER_TASK), |task| {
+        let parts = Runtime::current().map(corpus.ranges().chunks(PER_TASK), |task| {
             let mut part = Evaluation::default();
-            for (words, truth) in task.iter().map(&read) {
-                let tokens = words.iter().zip(&*truth).zip(self.tag(&words));
-                let scored = tokens.filter_map(|((&word, &truth), tag)| Some((word, truth?, tag)));
-                let (words, truth, predicted): (Vec<_>, Vec<_>, Vec<_>) = scored.collect();
-                part.add(self, &words, &truth, &predicted);
+            for tokens in task {
+                let (words, tags) =
+                    (corpus.words_in(tokens.clone()), &corpus.tag_of[tokens.clone()]);
+                let truth: Vec<&str> =
+                    tags.iter().map(|&tag| &*corpus.tags()[usize::from(tag)]).collect();
+                part.add(self, &words, &truth, &self.tag(&words));
             }
             part
         });
         let mut whole = Evaluation::default();
         parts.into_iter().for_each(|part| whole.merge(part));
-        whole
+        Ok(whole)
     }
 }
 

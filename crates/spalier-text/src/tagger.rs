@@ -103,7 +103,7 @@ impl Tagger {
             sentences: &corpus.ranges(),
         };
         let model = match options.method {
-            Method::Hmm => Model::Hmm(Box::new(HmmTagger::train(lesson, entities.is_some()))),
+            Method::Hmm => Model::Hmm(Box::new(HmmTagger::train(lesson, entities.is_some())?)),
             Method::Brill => Model::Brill(Box::new(BrillTagger::train(lesson, options)?)),
         };
         Ok(Self { names, entities, model, source: corpus.source })

@@ -15,7 +15,7 @@ use crate::data::check_output;
 use crate::failure::{Failure, Result, tell};
 use crate::grid::Grid;
 use crate::progress::Activity;
-use crate::{describe_tagging, tagging_json};
+use crate::{describe_tagging, tagger_view, tagging_json};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -25,6 +25,11 @@ pub enum Command {
     Tag(Tag),
     /// Compare a tagger's tags with those of tagged text
     Evaluate(Evaluate),
+    /// Describe a tagger, with its rules if it has any
+    Show {
+        /// The file that `tagger train` saved
+        tagger: PathBuf,
+    },
 }
 
 #[derive(Args)]
@@ -105,6 +110,7 @@ pub fn run(command: &Command, json: bool) -> Result {
         Command::Train(arguments) => train(arguments, json),
         Command::Tag(arguments) => tag(arguments, json),
         Command::Evaluate(arguments) => evaluate(arguments, json),
+        Command::Show { tagger } => show(&Tagger::load(tagger)?, json),
     }
 }
 
@@ -177,6 +183,10 @@ fn evaluate(Evaluate { tagger, text }: &Evaluate, json: bool) -> Result {
     drop(activity);
     warn_of_untagged(untagged);
     if json { print(tagging_json(&evaluation)) } else { print(describe_tagging(&evaluation)) }
+}
+
+fn show(tagger: &Tagger, json: bool) -> Result {
+    if json { print(tagger_view::to_json(tagger)) } else { print(tagger_view::describe(tagger)) }
 }
 
 fn warn_of_untagged(words: usize) {

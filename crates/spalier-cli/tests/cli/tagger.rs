@@ -36,3 +36,15 @@ fn errors_give_the_place_and_the_remedy() {
     }
     assert!(!workspace.path("t").exists());
 }
+
+#[test]
+fn show_lists_the_rules_of_a_brill_tagger() {
+    let workspace = Workspace::new();
+    workspace.write("c", "the/DET race/NOUN\na/DET race/NOUN\nto/PART race/VERB\n".repeat(10));
+    workspace.json("tagger train c --method brill -o t");
+    let shown = workspace.run("tagger show t").stdout;
+    assert!(shown.contains("10     0  NOUN → VERB if the previous tag is PART"), "{shown}");
+    assert_eq!(workspace.json("tagger show t")["rules"][0]["mended"], 10);
+    workspace.json("tagger train c -o t");
+    assert_eq!(workspace.run("tagger show t").stdout, "method  hmm\ntags    DET NOUN PART VERB\n");
+}

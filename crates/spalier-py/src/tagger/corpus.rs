@@ -2,18 +2,17 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
 use spalier_text::{Corpus, ReadOptions};
 
 use super::sentences::tagged;
-use crate::call::{count, in_background};
+use crate::call::count;
 use crate::errors::{from_text, wrong_value};
 
 #[pyclass(frozen, name = "Corpus", module = "spalier._core")]
-pub struct PyCorpus(pub Arc<Corpus>);
+pub struct PyCorpus(pub Corpus);
 
 #[pymethods]
 impl PyCorpus {
@@ -28,7 +27,7 @@ impl PyCorpus {
             pushed.map_err(|error| wrong_value(format!("sentence {number}: {error}")))?;
             sentences.py().check_signals()?;
         }
-        Ok(Self(Arc::new(corpus)))
+        Ok(Self(corpus))
     }
 
     /// Lists of `(word, tag)` pairs, with one object for each different string.
@@ -66,8 +65,6 @@ impl Files {
     }
 
     fn read(&self, py: Python<'_>) -> PyResult<PyCorpus> {
-        let Self { paths, options } = self.clone();
-        let corpus = in_background(py, None, move || Corpus::read(&paths, &options))?;
-        Ok(PyCorpus(Arc::new(corpus.map_err(from_text)?)))
+        py.detach(|| Corpus::read(&self.paths, &self.options)).map(PyCorpus).map_err(from_text)
     }
 }

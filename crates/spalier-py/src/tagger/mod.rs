@@ -6,17 +6,16 @@ mod sentences;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
 use spalier_cli::{describe_tagging, tagging_json};
-use spalier_text::{Options, Span, Tag, Tagger, each_sentence};
+use spalier_text::{Options, Rule, Span, Tag, Tagger, each_sentence};
 
 pub use corpus::{Files, PyCorpus};
 use sentences::Batch;
 
-use crate::call::{detached, in_background};
+use crate::call::{Interruption, count, detached};
 use crate::errors::{from_engine, from_text};
 
 type Any<'py> = Bound<'py, PyAny>;
@@ -28,7 +27,7 @@ const BATCH: usize = 100_000;
 
 #[pyclass(frozen, name = "Tagger", module = "spalier._core")]
 pub struct PyTagger {
-    tagger: Arc<Tagger>,
+    tagger: Tagger,
     /// Every tagged token shares these.
     #[pyo3(get)]
     names: Vec<Py<PyString>>,
@@ -40,7 +39,7 @@ type Tagged = (Vec<Tag>, Option<Vec<f32>>);
 impl PyTagger {
     fn wrap(py: Python<'_>, tagger: Tagger) -> Self {
         let names = tagger.names().iter().map(|name| PyString::intern(py, name).unbind());
-        Self { names: names.collect(), tagger: Arc::new(tagger) }
+        Self { names: names.collect(), tagger }
     }
 
     fn tag_words(&self, words: &[&str], probabilities: bool) -> spalier_text::Result<Tagged> {
@@ -91,12 +90,16 @@ impl PyTagger {
         py: Python<'_>,
         corpus: &PyCorpus,
         method: &str,
+        rules: Option<&Any<'_>>,
+        min_gain: Option<&Any<'_>>,
         threads: Option<&Any<'_>>,
     ) -> PyResult<Self> {
-        let options = Options { method: method.parse().map_err(from_text)?, ..Options::default() };
-        let corpus = corpus.0.clone();
-        let tagger = in_background(py, threads, move || Tagger::train(&corpus, &options))?;
-        Ok(Self::wrap(py, tagger.map_err(from_text)?))
+        let options = Options {
+            method: method.parse().map_err(from_text)?,
+            rules: count("rules", rules, 0)?,
+            min_gain: count("min_gain", min_gain, 1)?.map(|n| n.try_into().unwrap_or(u32::MAX)),
+        };
+        Ok(Self::wrap(py, interruptible(py, threads, || Tagger::train(&corpus.0, &options))?))
     }
 
     #[staticmethod]
@@ -116,6 +119,14 @@ impl PyTagger {
     #[getter]
     fn scheme(&self) -> Option<String> {
         self.tagger.scheme().map(|scheme| scheme.to_string())
+    }
+
+    fn rules(&self) -> Vec<(String, String, String, u32, u32, String)> {
+        let fields = |rule: Rule| {
+            let text = rule.to_string();
+            (rule.from, rule.to, rule.condition, rule.mended, rule.made, text)
+        };
+        self.tagger.rules().into_iter().map(fields).collect()
     }
 
     fn tag<'py>(
@@ -171,17 +182,25 @@ impl PyTagger {
         corpus: &Any<'_>,
         threads: Option<&Any<'_>>,
     ) -> PyResult<(String, String)> {
-        let tagger = self.tagger.clone();
         let scores = if let Ok(files) = corpus.cast::<Files>() {
-            let Files { paths, options } = files.get().clone();
-            in_background(py, threads, move || tagger.evaluate_files(&paths, &options))?
+            let Files { paths, options } = files.get();
+            interruptible(py, threads, || self.tagger.evaluate_files(paths, options))?.0
         } else {
-            let corpus = corpus.cast::<PyCorpus>()?.get().0.clone();
-            in_background(py, threads, move || tagger.evaluate(&corpus))?
+            let corpus = &corpus.cast::<PyCorpus>()?.get().0;
+            interruptible(py, threads, || self.tagger.evaluate(corpus))?
         };
-        let scores = scores.map_err(from_text)?;
         Ok((describe_tagging(&scores), tagging_json(&scores).to_string()))
     }
+}
+
+/// Calls `work` without the GIL, until it ends or Ctrl-C is pressed.
+fn interruptible<T: Send>(
+    py: Python<'_>,
+    threads: Option<&Any<'_>>,
+    work: impl FnOnce() -> spalier_text::Result<T> + Send,
+) -> PyResult<T> {
+    let result = detached(py, threads, Some(Interruption::new()), || Ok(work()))?;
+    result.map_err(from_engine)?.map_err(from_text)
 }
 
 /// Joins the results of `work` on one batch of `sentences` after another.

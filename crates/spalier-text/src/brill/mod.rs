@@ -57,6 +57,7 @@ impl BrillTagger {
         let (rows, truth) = cross_validate(lesson, &mut all);
         let mut rules = Vec::new();
         for mut rule in Learner::new(rows, &truth, min_gain).take(options.rules.unwrap_or(RULES)) {
+            crate::error::go_on()?;
             for (slot, value) in TEMPLATES[rule.template].iter().zip(&mut rule.context.0[1..]) {
                 if slot.feature.is_string() {
                     *value = named.number(&all.list[*value as usize]);

@@ -115,6 +115,7 @@ impl Tagger {
         let (mut evaluation, mut untagged) = (Evaluation::default(), 0);
         for path in paths {
             read_tagged(Input::open(path.as_ref())?, options, Some(self), |sentences| {
+                crate::error::go_on()?;
                 let found = each_sentence(sentences, |sentence| self.tag(&sentence.words));
                 for (sentence, found) in sentences.iter().zip(found) {
                     untagged += sentence.untagged();

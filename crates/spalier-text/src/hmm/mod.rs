@@ -68,11 +68,9 @@ fn with_lattice<T>(
 }
 
 impl HmmTagger {
-    pub fn train(lesson: Lesson<'_>, has_entities: bool) -> Self {
-        Self {
-            settings: Settings::choose(lesson, has_entities),
-            model: Counted::learn(lesson, has_entities),
-        }
+    pub fn train(lesson: Lesson<'_>, has_entities: bool) -> crate::Result<Self> {
+        let settings = Settings::choose(lesson, has_entities)?;
+        Ok(Self { model: Counted::learn(lesson, has_entities), settings })
     }
 
     pub fn knows(&self, word: &str) -> bool {

@@ -9,8 +9,9 @@ use super::factors::FACTORS;
 use super::lattice::Lattice;
 use super::{Counted, with_lattice};
 use crate::corpus::{Lesson, Tag};
-use crate::each_sentence;
 use crate::entities::inner_spans;
+use crate::error::go_on;
+use crate::{Result, each_sentence};
 
 /// About this many tokens are held out in all, a tenth of the corpus at a time.
 const HELD_OUT: usize = 30_000;
@@ -62,17 +63,18 @@ impl Settings {
     }
 
     /// Moves one setting at a time, while that makes the held-out tags likelier.
-    pub fn choose(lesson: Lesson<'_>, has_entities: bool) -> Self {
+    pub fn choose(lesson: Lesson<'_>, has_entities: bool) -> Result<Self> {
         const MOST_STEPS: usize = 4;
         let mut best = Self::USUAL;
         if lesson.sentences.len() < FOLDS * STRETCHES {
-            return best;
+            return Ok(best);
         }
         let folds = Fold::all(lesson, has_entities);
         let mut best_score = best.score(&folds);
         for (share, dial) in
             [1.0, 0.5].into_iter().flat_map(|share| (0..4 + FACTORS).map(move |dial| (share, dial)))
         {
+            go_on()?;
             let before = best_score;
             for step in [share, -share] {
                 for _ in 0..MOST_STEPS {
@@ -92,7 +94,7 @@ impl Settings {
                 }
             }
         }
-        if has_entities { best.with_best_eagerness(&folds) } else { best }
+        Ok(if has_entities { best.with_best_eagerness(&folds) } else { best })
     }
 
     fn with_best_eagerness(mut self, folds: &[Fold<'_>]) -> Self {
