@@ -36,6 +36,9 @@ pub struct PyTagger {
 /// The tags of a sentence, and their probabilities if they were asked for.
 type Tagged = (Vec<Tag>, Option<Vec<f32>>);
 
+/// Its type, its first token and its end.
+type Entity<'a> = (&'a str, usize, usize);
+
 impl PyTagger {
     fn wrap(py: Python<'_>, tagger: Tagger) -> Self {
         let names = tagger.names().iter().map(|name| PyString::intern(py, name).unbind());
@@ -166,7 +169,7 @@ impl PyTagger {
         &self,
         sentences: &Any<'_>,
         threads: Option<&Any<'_>>,
-    ) -> PyResult<Vec<Vec<(&str, usize, usize)>>> {
+    ) -> PyResult<Vec<Vec<Entity<'_>>>> {
         let entities = |words: &[&str]| {
             let names = self.tagger.tag(words).into_iter().map(|tag| self.tagger.name(tag));
             let spans = Span::all_in(names).into_iter();

@@ -6,7 +6,7 @@ use crate::corpus::Tag;
 use crate::entities::{OUTSIDE, kin};
 
 /// Tags less likely than this, given the word, are not tried.
-const UNLIKELY: f32 = 2e-3;
+const UNLIKELY: f32 = 3e-3;
 const MOST: usize = 24;
 /// What a name's weight in one part of an entity adds to each part of that type.
 const KINSHIP: f32 = 0.025;

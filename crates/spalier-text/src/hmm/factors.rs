@@ -81,13 +81,15 @@ impl Window {
     /// The hash of some features, in the role that they have in one factor.
     #[inline(always)]
     fn hash(&self, factor: usize, features: Features) -> u64 {
-        let mut sum = mix(u64::from(features) << 8 | factor as u64);
-        for (index, &value) in self.0.iter().enumerate() {
-            if features >> index & 1 == 1 {
-                sum = sum.wrapping_add(u64::from(value).wrapping_mul(mix(1 + index as u64)));
-            }
+        macro_rules! term {
+            ($($index:literal)*) => {
+                // Written out, so that the terms of other features vanish.
+                mix(u64::from(features) << 8 | factor as u64)$(.wrapping_add(
+                    u64::from(self.0[$index]).wrapping_mul(u64::from(features >> $index & 1) * mix(1 + $index))
+                ))*
+            };
         }
-        mix(sum)
+        mix(term!(0 1 2 3 4 5 6 7 8 9))
     }
 }
 
@@ -111,31 +113,33 @@ impl Factors {
         Self(Table::new(entries.concat()))
     }
 
-    /// The weighted logarithms of the factors that need the tag two tokens back.
-    #[inline(always)]
-    pub fn of_triple(&self, window: &Window, weights: &[f32; FACTORS]) -> f32 {
-        weights[0] * self.log::<0>(window) + weights[1] * self.log::<1>(window)
+    /// `ln P(tag | the tag before)`, up to a constant.
+    pub fn bigram(&self, window: &Window) -> f32 {
+        self.refine::<0, 1>(window, self.refine::<0, 0>(window, 0.0))
     }
 
-    /// Those of the other factors.
+    /// The weighted logarithms of what the token before changes in the emission.
     #[inline(always)]
-    pub fn of_pair(&self, window: &Window, weights: &[f32; FACTORS]) -> f32 {
-        weights[2] * self.log::<2>(window)
-            + weights[3] * self.log::<3>(window)
-            + weights[4] * self.log::<4>(window)
+    pub fn emission(&self, window: &Window, weights: &[f32; FACTORS]) -> f32 {
+        let shape = self.refine::<2, 2>(window, self.refine::<2, 1>(window, 0.0));
+        let word = self.refine::<3, 2>(window, self.refine::<3, 1>(window, 0.0));
+        let ending = self.refine::<4, 2>(window, self.refine::<4, 1>(window, 0.0));
+        weights[2] * shape + weights[3] * word + weights[4] * ending
     }
 
+    /// Those of the transition.
     #[inline(always)]
-    fn log<const FACTOR: usize>(&self, window: &Window) -> f32 {
-        let Factor { outcome, contexts, known } = ALL[FACTOR];
-        let mut left = 0.0;
-        for &(context, _) in contexts[known..].iter().rev() {
-            if let Some(log) = self.0.get(window.hash(FACTOR, context | outcome)) {
-                return left + f32::from_bits(log);
-            }
-            left += self.0.get(window.hash(FACTOR, context)).map_or(0.0, f32::from_bits);
-        }
-        left
+    pub fn transition(&self, window: &Window, bigram: f32, weights: &[f32; FACTORS]) -> f32 {
+        let after_word = self.refine::<1, 3>(window, self.refine::<1, 2>(window, 0.0));
+        weights[0] * self.refine::<0, 2>(window, bigram) + weights[1] * after_word
+    }
+
+    /// A factor's logarithm in one of its contexts, from that in the context `before`.
+    #[inline(always)]
+    fn refine<const FACTOR: usize, const LEVEL: usize>(&self, window: &Window, before: f32) -> f32 {
+        let (outcome, context) = const { (ALL[FACTOR].outcome, ALL[FACTOR].contexts[LEVEL].0) };
+        let left = self.0.float_or(window.hash(FACTOR, context), 0.0);
+        self.0.float_or(window.hash(FACTOR, context | outcome), left + before)
     }
 
     pub fn is_consistent(&self) -> bool {

@@ -1,13 +1,17 @@
 //! Viterbi and forward-backward over the pairs of tags that stay within a beam.
 
+use std::ops::Range;
+
 use super::factors::Window;
 use super::lexicon::{Guess, Look};
 use super::{Counted, Settings, candidates};
 use crate::corpus::Tag;
-use crate::entities::{OUTSIDE, may_follow};
+use crate::entities::OUTSIDE;
 
 /// A node stays while its logarithm is within this of the best.
-const BEAM: f32 = 6.0;
+const BEAM: f32 = 5.0;
+/// A pair of tags is scored in full only if a rough score is within this of the best.
+const ROUGH_BEAM: f32 = 5.5;
 /// Of more nodes than this in a step, only the best stay.
 const MOST_NODES: usize = 48;
 
@@ -40,6 +44,8 @@ pub(super) struct Lattice {
     arcs: Vec<Arc>,
     guesses: Vec<Guess>,
     candidates: Vec<(Tag, f32)>,
+    /// The last step's nodes of each tag, and their best score.
+    groups: Vec<(Range<usize>, f32)>,
 }
 
 impl Lattice {
@@ -72,37 +78,52 @@ impl Lattice {
     fn step(&mut self, model: &Counted, settings: &Settings, looks: &[Look; 3], keeps_arcs: bool) {
         let (sources, first_arc) =
             (self.firsts[self.firsts.len() - 1]..self.nodes.len(), self.arcs.len());
-        let (edge, weights) = (model.edge(), &settings.factor_weights);
-        let inner = |tag| if tag == edge { OUTSIDE } else { tag };
+        let (edge, weights, bigrams) = (model.edge(), &settings.factor_weights, model.bigrams());
         self.firsts.push(sources.end);
+        self.groups.clear();
+        let mut first = sources.start;
+        for group in self.nodes[sources.clone()].chunk_by(|a, b| a.tag == b.tag) {
+            let best = group.iter().fold(f32::MIN, |best, node| best.max(node.score));
+            self.groups.push((first..first + group.len(), best));
+            first += group.len();
+        }
+        let bigram = |before: Tag, tag: Tag| {
+            bigrams[usize::from(before) * (usize::from(edge) + 1) + usize::from(tag)]
+        };
+        let mut least = f32::MIN;
+        for (group, best) in &self.groups {
+            for &(tag, emitted) in &self.candidates {
+                let rough = best + emitted + weights[0] * bigram(self.nodes[group.start].tag, tag);
+                least = least.max(rough - ROUGH_BEAM);
+            }
+        }
+        // What is the same for every path need not be looked up.
+        let is_only_pair = self.candidates.len() == 1 && self.groups.len() == 1;
         for &(tag, emitted) in &self.candidates {
-            let mut source = sources.start;
-            while source < sources.end {
-                let before = self.nodes[source].tag;
-                let group = source
-                    ..source
-                        + self.nodes[source..sources.end]
-                            .iter()
-                            .take_while(|node| node.tag == before)
-                            .count();
-                source = group.end;
-                if model.has_entities && !may_follow(inner(before), inner(tag)) {
+            let least = if model.has_entities && tag == OUTSIDE { f32::MIN } else { least };
+            for (group, best) in &self.groups {
+                let before = self.nodes[group.start].tag;
+                if best + emitted + weights[0] * bigram(before, tag) < least {
                     continue;
                 }
-                // What is the same for every path need not be looked up.
-                let is_forced = self.candidates.len() == 1 && group.len() == sources.len();
                 let window = |earlier| Window::new([earlier, before, tag], looks);
-                let pair = if is_forced {
+                let pair = if is_only_pair {
                     0.0
                 } else {
-                    emitted + model.factors.of_pair(&window(edge), weights)
+                    emitted + model.factors.emission(&window(edge), weights)
                 };
                 let mut node = Node { before, tag, score: f32::MIN, source: group.start as u32 };
-                for source in group {
+                for source in group.clone() {
                     let from = self.nodes[source];
-                    let score = match is_forced && sources.len() == 1 {
+                    let score = match is_only_pair && sources.len() == 1 {
                         true => 0.0,
-                        false => pair + model.factors.of_triple(&window(from.before), weights),
+                        false => {
+                            pair + model.factors.transition(
+                                &window(from.before),
+                                bigram(before, tag),
+                                weights,
+                            )
+                        }
                     };
                     if from.score + score > node.score {
                         (node.score, node.source) = (from.score + score, source as u32);

@@ -10,11 +10,13 @@ mod spelling;
 mod table;
 
 use std::cell::RefCell;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
 use crate::corpus::{Lesson, Tag};
-use factors::Factors;
+use crate::entities::{OUTSIDE, may_follow};
+use factors::{Factors, Window};
 use lattice::Lattice;
 use lexicon::Lexicon;
 use settings::Settings;
@@ -33,6 +35,8 @@ struct Counted {
     /// `ln P(tag)`.
     log_priors: Vec<f32>,
     has_entities: bool,
+    #[serde(skip)]
+    bigrams: OnceLock<Vec<f32>>,
 }
 
 impl Counted {
@@ -42,7 +46,26 @@ impl Counted {
         lesson.tokens().for_each(|token| counts[usize::from(lesson.tag_of[token])] += 1);
         let all = counts.iter().sum::<u32>() as f32;
         let log_priors = counts.iter().map(|&count| ((count as f32 + 0.5) / all).ln()).collect();
-        Self { lexicon, factors: Factors::learn(lesson, &looks), log_priors, has_entities }
+        Self {
+            lexicon,
+            factors: Factors::learn(lesson, &looks),
+            log_priors,
+            has_entities,
+            bigrams: OnceLock::new(),
+        }
+    }
+
+    /// For each tag and the edge, a row of [`Factors::bigram`]; −∞ where entities forbid a move.
+    fn bigrams(&self) -> &[f32] {
+        let (edge, looks) = (self.edge(), Default::default());
+        let inner = |tag| if tag == edge { OUTSIDE } else { tag };
+        let bigram = |before, tag| match self.has_entities && !may_follow(inner(before), inner(tag))
+        {
+            true => f32::NEG_INFINITY,
+            false => self.factors.bigram(&Window::new([edge, before, tag], &looks)),
+        };
+        let pairs = (0..=edge).flat_map(|before| (0..=edge).map(move |tag| (before, tag)));
+        self.bigrams.get_or_init(|| pairs.map(|(before, tag)| bigram(before, tag)).collect())
     }
 
     /// The tag beyond either end of a sentence.
