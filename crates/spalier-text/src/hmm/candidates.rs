@@ -24,6 +24,7 @@ pub(super) fn list(
         _ => (settings.spelling_count, settings.known_weight),
     };
     let count = |guess: &Guess| guess.count as f32 + spelling_count * guess.spelled;
+    out.clear();
     out.extend(guesses.iter().map(|guess| (guess.tag, count(guess))));
     let mut least = UNLIKELY * out.iter().map(|(_, count)| count).sum::<f32>();
     if model.has_entities {

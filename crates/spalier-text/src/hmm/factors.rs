@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::lexicon::Look;
-use super::table::{Table, mix};
+use super::table::{Part, Table, mix};
 use crate::corpus::{Lesson, Tag};
 
 /// A set of a window's features. A number in a name says how many tokens back.
@@ -65,6 +65,37 @@ const ALL: [Factor; FACTORS] = [
     },
 ];
 
+/// Entries lie in parts of the table by the words or endings that they are about: one for neither,
+/// this many for endings, and one for each word.
+const ENDING_PARTS: usize = 4096;
+const OWNERS: usize = 7;
+
+/// The parts that hold all that is known of a token after another.
+fn owners(first: Look, own: Look) -> [usize; OWNERS] {
+    let word = |key: u32| 1 + ENDING_PARTS + key as usize;
+    let ending = |hash: u16| 1 + usize::from(hash) % ENDING_PARTS;
+    let both = first.ending.rotate_left(5) ^ own.ending;
+    // The word that came later in the corpus is likely the rarer, with the smaller part.
+    let rarer = first.key.max(own.key);
+    [
+        0,
+        word(first.key),
+        word(own.key),
+        word(rarer),
+        ending(first.ending),
+        ending(own.ending),
+        ending(both),
+    ]
+}
+
+/// Which of the [`owners`] has the entries about `features`.
+const fn owner(features: Features) -> usize {
+    match features / ENDING_1 {
+        0 => (features / WORD_1) as usize,
+        endings => 3 + endings as usize,
+    }
+}
+
 /// A token and the two before it, feature by feature.
 #[derive(Clone, Copy)]
 pub(super) struct Window([u32; 10]);
@@ -76,6 +107,12 @@ impl Window {
         let [shape_2, shape_1, shape] = [second, first, own].map(|look| u32::from(look.shape));
         let [ending_1, ending] = [first, own].map(|look| u32::from(look.ending));
         Self([tag_2, tag_1, tag, shape_2, shape_1, shape, first.key, own.key, ending_1, ending])
+    }
+
+    fn part(&self, features: Features) -> usize {
+        let [.., key_1, key, ending_1, ending] = self.0;
+        let look = |key, ending| Look { key, ending: ending as u16, shape: 0 };
+        owners(look(key_1, ending_1), look(key, ending))[owner(features)]
     }
 
     /// The hash of some features, in the role that they have in one factor.
@@ -110,7 +147,37 @@ impl Factors {
             });
             estimate(factor, &counts.into_values().collect::<Vec<_>>())
         });
-        Self(Table::new(entries.concat()))
+        let keys = looks.iter().fold(Look::RARE, |most, look| most.max(look.key));
+        let mut parts = vec![Vec::new(); 2 + ENDING_PARTS + keys as usize];
+        entries.into_iter().flatten().for_each(|(part, entry)| parts[part].push(entry));
+        Self(Table::in_parts(parts))
+    }
+
+    /// The factors of a token that looks like `own`, after one that looks like `first`.
+    #[inline(always)]
+    pub fn near(&self, first: Look, own: Look) -> Near<'_> {
+        Near(owners(first, own).map(
+            #[inline(always)]
+            |part| self.0.part(part),
+        ))
+    }
+
+    /// Whether they can be used with these keys of words.
+    pub fn is_consistent(&self, highest_key: u32) -> bool {
+        self.0.holds_only(|log| f32::from_bits(log).abs() < 1e3)
+            && 1 + ENDING_PARTS + (highest_key as usize) < self.0.parts()
+    }
+}
+
+/// The parts of the [`Factors`] that one step needs.
+pub(super) struct Near<'a>([Part<'a>; OWNERS]);
+
+impl Near<'_> {
+    /// Brings the parts that are new at this step into cache.
+    #[inline(always)]
+    pub fn touch(&self) {
+        self.0[owner(WORD)].touch();
+        self.0[owner(ENDING_1 | ENDING)].touch();
     }
 
     /// `ln P(tag | the tag before)`, up to a constant.
@@ -138,12 +205,9 @@ impl Factors {
     #[inline(always)]
     fn refine<const FACTOR: usize, const LEVEL: usize>(&self, window: &Window, before: f32) -> f32 {
         let (outcome, context) = const { (ALL[FACTOR].outcome, ALL[FACTOR].contexts[LEVEL].0) };
-        let left = self.0.float_or(window.hash(FACTOR, context), 0.0);
-        self.0.float_or(window.hash(FACTOR, context | outcome), left + before)
-    }
-
-    pub fn is_consistent(&self) -> bool {
-        self.0.holds_only(|log| f32::from_bits(log).abs() < 1e3)
+        let [alone, joint] = [context, context | outcome];
+        let left = self.0[owner(alone)].float_or(window.hash(FACTOR, alone), 0.0);
+        self.0[owner(joint)].float_or(window.hash(FACTOR, joint), left + before)
     }
 }
 
@@ -161,8 +225,8 @@ fn for_each_window(lesson: Lesson<'_>, looks: &[Look], mut visit: impl FnMut(Win
     }
 }
 
-/// A factor's entries, from the different windows and their counts.
-fn estimate(factor: usize, windows: &[(Window, u32)]) -> Vec<(u64, u32)> {
+/// A factor's entries, each with its part, from the different windows and their counts.
+fn estimate(factor: usize, windows: &[(Window, u32)]) -> Vec<(usize, (u64, u32))> {
     let (Factor { outcome, contexts, known }, mut entries) = (&ALL[factor], Vec::new());
     let count_by = |features| {
         let mut counts = HashMap::<u64, (usize, u32)>::default();
@@ -192,9 +256,15 @@ fn estimate(factor: usize, windows: &[(Window, u32)]) -> Vec<(u64, u32)> {
             divisors.clone_from(&probs);
             continue;
         }
-        let entry = |key: u64, value: f32| (key, value.ln().to_bits());
-        entries.extend(seen.iter().map(|(&key, &(at, _))| entry(key, probs[at] / divisors[at])));
-        entries.extend(totals.iter().map(|(&key, &total)| entry(key, mixed(total, 0, 1.0))));
+        let entry = |at: usize, features, value: f32| {
+            let window = &windows[at].0;
+            (window.part(features), (window.hash(factor, features), value.ln().to_bits()))
+        };
+        entries.extend(
+            seen.values().map(|&(at, _)| entry(at, context | outcome, probs[at] / divisors[at])),
+        );
+        let left = |(key, (at, _))| entry(at, context, mixed(totals[&key], 0, 1.0));
+        entries.extend(count_by(context).into_iter().map(left));
     }
     entries
 }

@@ -14,6 +14,8 @@ const BEAM: f32 = 5.0;
 const ROUGH_BEAM: f32 = 5.5;
 /// Of more nodes than this in a step, only the best stay.
 const MOST_NODES: usize = 48;
+/// So many words are looked up before any of them is tagged.
+const AHEAD: usize = 32;
 
 /// A token's tag together with that of the token before.
 #[derive(Clone, Copy)]
@@ -57,22 +59,31 @@ impl Lattice {
         self.nodes.push(Node { before: edge, tag: edge, score: 0.0, source: 0 });
         self.firsts.push(0);
         let mut looks = [Look::default(); 3];
-        for word in words.iter().map(Some).chain([None]) {
-            self.candidates.clear();
-            let look = match word {
-                Some(word) => {
-                    let (look, guesses) = model.lexicon.look_up(word, &mut self.guesses);
-                    candidates::list(model, settings, guesses, &mut self.candidates);
-                    look
-                }
-                None => {
-                    self.candidates.push((edge, 0.0));
-                    Look::default()
-                }
-            };
-            looks = [looks[1], looks[2], look];
-            self.step(model, settings, &looks, keeps_arcs);
+        for words in words.chunks(AHEAD) {
+            // Look-ups that do not depend on each other wait for memory together.
+            let mut known = [None; AHEAD];
+            known
+                .iter_mut()
+                .zip(words)
+                .for_each(|(known, word)| *known = model.lexicon.vocabulary.get(word));
+            let mut before = looks[2];
+            for &(look, guesses) in known[..words.len()].iter().flatten() {
+                model.factors.near(std::mem::replace(&mut before, look), look).touch();
+                std::hint::black_box(guesses[0].tag);
+            }
+            for (word, known) in words.iter().zip(known) {
+                let (look, guesses) = match known {
+                    Some(known) => known,
+                    None => (model.lexicon.guess(word, &mut self.guesses), &self.guesses[..]),
+                };
+                candidates::list(model, settings, guesses, &mut self.candidates);
+                looks = [looks[1], looks[2], look];
+                self.step(model, settings, &looks, keeps_arcs);
+            }
         }
+        self.candidates.clear();
+        self.candidates.push((edge, 0.0));
+        self.step(model, settings, &[looks[1], looks[2], Look::default()], keeps_arcs);
     }
 
     fn step(&mut self, model: &Counted, settings: &Settings, looks: &[Look; 3], keeps_arcs: bool) {
@@ -97,6 +108,7 @@ impl Lattice {
                 least = least.max(rough - ROUGH_BEAM);
             }
         }
+        let factors = model.factors.near(looks[1], looks[2]);
         // What is the same for every path need not be looked up.
         let is_only_pair = self.candidates.len() == 1 && self.groups.len() == 1;
         for &(tag, emitted) in &self.candidates {
@@ -110,7 +122,7 @@ impl Lattice {
                 let pair = if is_only_pair {
                     0.0
                 } else {
-                    emitted + model.factors.emission(&window(edge), weights)
+                    emitted + factors.emission(&window(edge), weights)
                 };
                 let mut node = Node { before, tag, score: f32::MIN, source: group.start as u32 };
                 for source in group.clone() {
@@ -118,7 +130,7 @@ impl Lattice {
                     let score = match is_only_pair && sources.len() == 1 {
                         true => 0.0,
                         false => {
-                            pair + model.factors.transition(
+                            pair + factors.transition(
                                 &window(from.before),
                                 bigram(before, tag),
                                 weights,

@@ -25,7 +25,7 @@ pub(super) struct Look {
 }
 
 impl Look {
-    const RARE: u32 = 1;
+    pub const RARE: u32 = 1;
 }
 
 fn shape(word: &str) -> u8 {
@@ -162,19 +162,22 @@ impl Lexicon {
         vocabulary
     }
 
-    /// Any word's look and tags. Those of an unknown word are written to `room`.
-    pub fn look_up<'a>(&'a self, word: &str, room: &'a mut Vec<Guess>) -> (Look, &'a [Guess]) {
-        self.vocabulary.get(word).unwrap_or_else(|| {
-            let lower = word.to_lowercase();
-            self.spelling.guess(word, &lower, &self.vocabulary, room);
-            (self.vocabulary.look(word, &lower), room)
-        })
+    /// The look of an unknown word, whose tags are written to `guesses`.
+    pub fn guess(&self, word: &str, guesses: &mut Vec<Guess>) -> Look {
+        let lower = word.to_lowercase();
+        self.spelling.guess(word, &lower, &self.vocabulary, guesses);
+        self.vocabulary.look(word, &lower)
+    }
+
+    pub fn highest_key(&self) -> u32 {
+        self.vocabulary.words.iter().fold(Look::RARE, |most, word| most.max(word.look.key))
     }
 
     pub fn is_consistent(&self, tags: usize) -> bool {
         let Vocabulary { numbers, keys, words, guesses } = &self.vocabulary;
+        let highest_key = self.highest_key();
         numbers.holds_only(|number| (number as usize) < words.len())
-            && keys.holds_only(|_| true)
+            && keys.holds_only(|key| key <= highest_key)
             && words.iter().all(|&Word { guesses: (start, end), .. }| {
                 start < end && end as usize <= guesses.len()
             })

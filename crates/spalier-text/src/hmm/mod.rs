@@ -18,7 +18,7 @@ use crate::corpus::{Lesson, Tag};
 use crate::entities::{OUTSIDE, may_follow};
 use factors::{Factors, Window};
 use lattice::Lattice;
-use lexicon::Lexicon;
+use lexicon::{Lexicon, Look};
 use settings::Settings;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,12 +57,15 @@ impl Counted {
 
     /// For each tag and the edge, a row of [`Factors::bigram`]; −∞ where entities forbid a move.
     fn bigrams(&self) -> &[f32] {
-        let (edge, looks) = (self.edge(), Default::default());
+        let (edge, looks) = (self.edge(), [Look::default(); 3]);
         let inner = |tag| if tag == edge { OUTSIDE } else { tag };
         let bigram = |before, tag| match self.has_entities && !may_follow(inner(before), inner(tag))
         {
             true => f32::NEG_INFINITY,
-            false => self.factors.bigram(&Window::new([edge, before, tag], &looks)),
+            false => self
+                .factors
+                .near(looks[1], looks[2])
+                .bigram(&Window::new([edge, before, tag], &looks)),
         };
         let pairs = (0..=edge).flat_map(|before| (0..=edge).map(move |tag| (before, tag)));
         self.bigrams.get_or_init(|| pairs.map(|(before, tag)| bigram(before, tag)).collect())
@@ -122,7 +125,7 @@ impl HmmTagger {
         (log_priors.len(), self.model.has_entities) == (tags, has_entities)
             && log_priors.iter().all(|log| log.abs() < 1e3)
             && lexicon.is_consistent(tags)
-            && factors.is_consistent()
+            && factors.is_consistent(lexicon.highest_key())
             && self.settings.is_consistent()
     }
 }
