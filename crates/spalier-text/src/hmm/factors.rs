@@ -71,6 +71,7 @@ const ENDING_PARTS: usize = 4096;
 const OWNERS: usize = 7;
 
 /// The parts that hold all that is known of a token after another.
+#[inline(always)]
 fn owners(first: Look, own: Look) -> [usize; OWNERS] {
     let word = |key: u32| 1 + ENDING_PARTS + key as usize;
     let ending = |hash: u16| 1 + usize::from(hash) % ENDING_PARTS;
@@ -156,10 +157,16 @@ impl Factors {
     /// The factors of a token that looks like `own`, after one that looks like `first`.
     #[inline(always)]
     pub fn near(&self, first: Look, own: Look) -> Near<'_> {
-        Near(owners(first, own).map(
-            #[inline(always)]
-            |part| self.0.part(part),
-        ))
+        let (table, [a, b, c, d, e, f, g]) = (&self.0, owners(first, own));
+        Near([
+            table.part(a),
+            table.part(b),
+            table.part(c),
+            table.part(d),
+            table.part(e),
+            table.part(f),
+            table.part(g),
+        ])
     }
 
     /// Whether they can be used with these keys of words.

@@ -230,3 +230,79 @@ impl Lattice {
         self.firsts[1..].windows(2).enumerate().map(of_token).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Corpus;
+    use crate::corpus::Lesson;
+    use crate::hmm::HmmTagger;
+    use crate::hmm::table::mix;
+
+    /// Three tags and five words, all at random, so that every word is ambiguous.
+    fn confused() -> HmmTagger {
+        let mut corpus = Corpus::default();
+        for sentence in 0..30 {
+            let token = |token: u64| {
+                let random = mix(1 + 5 * sentence + token) as usize;
+                (["a", "b", "C", "d", "e"][random % 5], ["X", "Y", "Z"][random / 5 % 3])
+            };
+            corpus.push((0..5).map(token)).unwrap();
+        }
+        let lesson = Lesson {
+            corpus: &corpus,
+            tag_of: &corpus.tag_of,
+            tags: 3,
+            sentences: &corpus.ranges(),
+        };
+        HmmTagger::train(lesson, false).unwrap()
+    }
+
+    #[test]
+    fn the_best_path_and_the_posteriors_agree_with_enumeration() {
+        let (HmmTagger { model, settings }, mut lattice) = (confused(), Lattice::default());
+        lattice.fill(&model, &settings, &["a", "new", "C", "e", "e"], true);
+        let mut paths = vec![(0, Vec::new(), 0.0)];
+        for _ in 0..6 {
+            let onward =
+                |(node, tags, score): &(u32, Vec<Tag>, f32)| {
+                    let arcs = lattice.arcs.iter().filter(|arc| arc.source == *node);
+                    let tag = |arc: &Arc| lattice.nodes[arc.target as usize].tag;
+                    Vec::from_iter(arcs.map(|arc| {
+                        (arc.target, [tags, &[tag(arc)][..]].concat(), score + arc.score)
+                    }))
+                };
+            paths = paths.iter().flat_map(onward).collect();
+        }
+        assert!(paths.len() > 100);
+        let best = paths.iter().max_by(|a, b| a.2.total_cmp(&b.2)).unwrap();
+        assert_eq!(lattice.best_path(), best.1[..5]);
+        let all: f32 = paths.iter().map(|path| path.2.exp()).sum();
+        for (token, posterior) in lattice.posteriors(|_, tag| tag == 1).into_iter().enumerate() {
+            let through: f32 =
+                paths.iter().filter(|path| path.1[token] == 1).map(|path| path.2.exp()).sum();
+            assert!((posterior - through / all).abs() < 1e-5);
+        }
+    }
+
+    #[test]
+    fn smoothed_transitions_sum_to_one_in_every_context() {
+        let model = confused().model;
+        let looks = ["a", "C", "e"].map(|word| model.lexicon.vocabulary.get(word).unwrap().0);
+        let factors = model.factors.near(looks[1], looks[2]);
+        for (earlier, before) in
+            (0..4).flat_map(|earlier| (0..4).map(move |before| (earlier, before)))
+        {
+            for weights in [[1.0, 0.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0, 0.0]] {
+                // Logarithms are beside the even distribution, and the second factor's beside the bigram.
+                let prob = |tag| {
+                    let window = Window::new([earlier, before, tag], &looks);
+                    let bigram = factors.bigram(&window);
+                    (factors.transition(&window, bigram, &weights) + weights[1] * bigram).exp()
+                        / 4.0
+                };
+                assert!(((0..4).map(prob).sum::<f32>() - 1.0).abs() < 1e-5);
+            }
+        }
+    }
+}

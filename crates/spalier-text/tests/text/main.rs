@@ -2,3 +2,4 @@
 
 mod brill;
 mod formats;
+mod hmm;
