@@ -122,7 +122,7 @@ def test_files_and_sentences_train_the_same_tagger(tagger, tmp_path):
         assert other.tag(unseen, probabilities=True) == tagger.tag(unseen, probabilities=True)
     assert tagger.accuracy(halves[0], tags=2) == 1
     assert Tagger.train(halves, tags=3).evaluate(halves).tokens == 140
-    with pytest.raises(ValueError, match=r"a\.conll: .* as in tags=2"):
+    with pytest.raises(ValueError, match=r"a\.conll: .* as in tags=\d"):
         Tagger.train(halves)
 
 

@@ -30,11 +30,15 @@ pub(super) fn k_means(
     rng: &mut ChaCha8Rng,
 ) -> Labels {
     let mut nearest = Nearest::new(points);
+    // Drawn in order of value, so that the order of the sequences does not matter.
+    let mut order: Vec<usize> = (0..points.nrows()).collect();
+    order.sort_by_cached_key(|&point| (points[[point, 0]] * 1e4).round() as i64);
     for group in 0..groups.min(points.nrows()) {
-        let chosen = match WeightedIndex::new(&nearest.distances) {
-            Ok(by_distance) if group > 0 => rng.sample(by_distance),
-            _ => rng.random_range(0..points.nrows()),
-        };
+        let chosen =
+            order[match WeightedIndex::new(order.iter().map(|&point| nearest.distances[point])) {
+                Ok(by_distance) if group > 0 => rng.sample(by_distance),
+                _ => rng.random_range(0..points.nrows()),
+            }];
         nearest.offer(group, points.row(chosen));
     }
     for _ in 0..rounds {

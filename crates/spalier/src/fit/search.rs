@@ -226,16 +226,6 @@ impl<'a> Search<'a> {
         let (starts, mut tried) = (self.starts(), self.starts);
         let mut field =
             arena.tournament(0..tried, &|index| self.start(&starts, index), None, report)?;
-        // Starts that collapse are soon over, so there is time for more.
-        while field.is_empty() && tried < 3 * self.starts {
-            field = arena.tournament(
-                tried..tried + self.starts,
-                &|index| self.start(&starts, index),
-                None,
-                report,
-            )?;
-            tried += self.starts;
-        }
         // A generation of moves costs less than the starts did. Where that is little, one
         // generation without gain is not the last.
         let (moves, mut failures) = (self.starts * 2 / 3, 0);
@@ -266,8 +256,8 @@ impl<'a> Search<'a> {
     }
 
     fn may_regroup(&self, settings: Settings<'_>) -> bool {
-        // With two plain states, a move is no more than a new start.
-        (self.states > 2 || self.states == 2 && self.family.components() > 1)
+        // With two states, a move is no more than a new start.
+        self.states > 2
             && self.has_free_states(settings)
             && self.data.labels().is_none()
             && !settings.method.is_search()
