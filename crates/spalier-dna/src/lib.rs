@@ -15,6 +15,7 @@
 mod alphabet;
 mod bed;
 mod fasta;
+pub mod genes;
 
 pub use bed::BedWriter;
 pub use fasta::read_fasta;
