@@ -1,12 +1,14 @@
 //! Chooses the best chain of genes, given how neighbours tend to be spaced.
 
-use super::Gene;
 use super::frames::Call;
+use super::{Gene, NEAR_START_WEIGHT};
 
 /// The most bases that neighbours may share.
 const OVERLAP: usize = 120;
 /// Genes this far apart say nothing about each other.
 const REACH: usize = 120;
+/// What a base costs that two genes share, since both count it as evidence.
+const SHARED_BASE: f64 = 0.05;
 const DISTANCES: usize = OVERLAP + REACH;
 /// Neighbours on one strand, those that converge and those that diverge.
 const ARRANGEMENTS: usize = 3;
@@ -18,8 +20,12 @@ pub(super) struct Spacing(pub Vec<f32>);
 impl Spacing {
     /// Knows only that long overlaps are unlikely.
     pub fn neutral() -> Self {
-        let overlap = |index: usize| OVERLAP.saturating_sub(index % DISTANCES) as f32;
-        Self((0..ARRANGEMENTS * DISTANCES).map(|index| -0.05 * overlap(index)).collect())
+        let overlap = |index: usize| OVERLAP.saturating_sub(index % DISTANCES) as f64;
+        Self(
+            (0..ARRANGEMENTS * DISTANCES)
+                .map(|index| (-SHARED_BASE * overlap(index)) as f32)
+                .collect(),
+        )
     }
 
     pub fn estimate(calls: &[Vec<Call>]) -> Self {
@@ -52,7 +58,7 @@ impl Spacing {
                     near.fold((0.0, 0.0), |(sum, n), other| (sum + counts[other], n + 1.0));
                 let ratio = (seen + 0.5) / (width * expected + 0.5);
                 let shared = OVERLAP.saturating_sub(distance) as f64;
-                odds.push((0.7 * ratio.ln() - 0.02 * shared) as f32);
+                odds.push((NEAR_START_WEIGHT * ratio.ln() - SHARED_BASE * shared) as f32);
             }
         }
         Self(odds)

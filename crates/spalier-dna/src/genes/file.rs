@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::chain::Spacing;
 use super::score::BodyModel;
-use super::starts::StartModel;
+use super::starts::{SITE_LIMIT, StartModel};
 use super::{Code, GeneError, GeneModel};
 
 const FORMAT: &str = "spalier-genes";
@@ -66,7 +66,7 @@ impl GeneModel {
             ("start_codons", &mut self.starts.codons, 1000.0),
             ("upstream", &mut self.starts.upstream, 1000.0),
             ("downstream", &mut self.starts.downstream, 1000.0),
-            ("binding_site", &mut self.starts.site, 11.0),
+            ("binding_site", &mut self.starts.site, SITE_LIMIT),
             ("spacers", &mut self.starts.spacers, 15.0),
             ("spacing", &mut self.spacing.0, 1000.0),
         ]

@@ -4,9 +4,11 @@ use super::code::mirror_word;
 use super::frames::Call;
 use super::strands::{Strands, hexamer};
 
-/// Kinds of genes with a composition of their own: the typical ones, and those from elsewhere.
-pub(super) const CLASSES: usize = 2;
+/// Kinds of genes with a composition of their own: typical ones, and others such as those from phages.
+pub(super) const CLASSES: usize = 3;
 pub(super) const HEXAMERS: usize = 4096;
+/// A context counts as much as the shorter one once it was seen this often.
+pub(super) const PRIOR: f64 = 100.0;
 
 /// How often each word of some length was seen.
 #[derive(Clone)]
@@ -29,9 +31,6 @@ impl Words {
     /// The probability of the base at `place` given the `order` bases before it, by the word that
     /// they form together. Each order is smoothed towards the one below.
     pub fn conditional(&self, place: usize, order: usize) -> Vec<f64> {
-        /// A context counts as much as the shorter one once it was seen this often.
-        const PRIOR: f64 = 40.0;
-        let prior = PRIOR;
         let lower = if order == 0 { vec![0.25; 4] } else { self.conditional(place, order - 1) };
         let mut probs = vec![0.0; 4 << (2 * order)];
         let (shift, mask) = (2 * (self.length() - 1 - place), probs.len() - 1);
@@ -39,8 +38,8 @@ impl Words {
             probs[word >> shift & mask] += f64::from(count);
         }
         for (row, lower) in probs.chunks_mut(4).zip(lower.chunks(4).cycle()) {
-            let total = row.iter().sum::<f64>() + prior;
-            row.iter_mut().zip(lower).for_each(|(p, lower)| *p = (*p + prior * lower) / total);
+            let total = row.iter().sum::<f64>() + PRIOR;
+            row.iter_mut().zip(lower).for_each(|(p, lower)| *p = (*p + PRIOR * lower) / total);
         }
         probs
     }

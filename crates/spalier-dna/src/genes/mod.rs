@@ -24,6 +24,9 @@ use starts::StartModel;
 use strands::{Oriented, Strands};
 use train::{LEAST_BASES, SHORTEST_PIECE};
 
+/// The share that counts of each kind of evidence around a start, since they tell of the same bases.
+const NEAR_START_WEIGHT: f64 = 0.5;
+
 /// One record of a genome.
 #[derive(Debug, Clone, Copy)]
 pub struct Contig<'a> {

@@ -10,6 +10,13 @@ use super::starts::{StartModel, StartScorer};
 use super::strands::{Strands, hexamer};
 use super::{Code, GeneModel};
 
+const CODING_ORDER: usize = 4;
+const BACKGROUND_ORDER: usize = 2;
+/// The share of the codons' log-odds that counts: a Markov chain is far surer than it has reason to be.
+const CODING_WEIGHT: f64 = 1.0 / 3.0;
+/// A gene begins on a strand about once in 400 bases between genes.
+const LOG_GENE_RATE: f32 = -6.0;
+
 /// What a genome's genes are like, apart from their starts.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct BodyModel {
@@ -32,7 +39,7 @@ impl BodyModel {
 
     fn estimate(code: Code, composition: &Composition, calls: &[Vec<Call>]) -> Self {
         let is_stop = |word: usize| code.is_stop((word % 64) as u8);
-        // Lengths account for stops, so codons are compared given that they are none.
+        // Codons are compared given that they are no stops.
         let given_sense = |mut probs: Vec<f64>| {
             for row in probs.chunks_mut(64) {
                 let sense: f64 =
@@ -41,16 +48,20 @@ impl BodyModel {
             }
             probs
         };
-        let background = given_sense(composition.background.next_codon(2));
-        let coding = composition.coding.each_ref().map(|pairs| given_sense(pairs.next_codon(4)));
-        let odds = |index: usize| {
-            let (word, class) = (index / CLASSES, index % CLASSES);
-            (0.5 * (coding[class][word] / background[word]).ln()) as f32
-        };
-
+        let background = given_sense(composition.background.next_codon(BACKGROUND_ORDER));
+        let coding =
+            composition.coding.each_ref().map(|pairs| given_sense(pairs.next_codon(CODING_ORDER)));
         let words = composition.background.0.iter().map(|&count| f64::from(count) + 1.0);
         let stops: f64 =
             words.clone().enumerate().filter(|&(word, _)| is_stop(word)).map(|(_, n)| n).sum();
+        let stop = stops / words.sum::<f64>();
+        // That a codon is no stop is evidence too, and counts in full.
+        let sense = -(1.0 - stop).ln();
+        let odds = |index: usize| {
+            let (word, class) = (index / CLASSES, index % CLASSES);
+            (sense + CODING_WEIGHT * (coding[class][word] / background[word]).ln()) as f32
+        };
+
         // Each gene has two ends, however many pieces it was cut into.
         let genes = calls.iter().flatten().map(|call| call.gene);
         let ends: usize = genes
@@ -62,7 +73,7 @@ impl BodyModel {
         Self {
             codons: (0..HEXAMERS * CLASSES).map(odds).collect(),
             classes: composition.class_shares.map(|share| share.ln() as f32).to_vec(),
-            lengths: vec![mean_length.ln() as f32, (stops / words.sum::<f64>()).ln() as f32],
+            lengths: vec![mean_length.ln() as f32, stop.ln() as f32],
         }
     }
 }
@@ -93,16 +104,14 @@ pub(super) struct Scorer<'a> {
     starts: StartScorer<'a>,
     /// Lengths in codons follow a gamma distribution of shape two and this scale.
     scale: f32,
-    /// The log-odds of a stop codon where a gene ends, and of each codon that is none.
+    /// The log-odds of a stop codon where a gene ends.
     stop: f32,
-    sense: f32,
 }
 
 impl<'a> Scorer<'a> {
     pub fn new(model: &'a GeneModel) -> Self {
         let (mean_length, stop) = (model.body.lengths[0].exp(), model.body.lengths[1]);
-        let sense = -(-stop.exp().min(0.5)).ln_1p();
-        Self { model, starts: model.starts.scorer(), scale: mean_length / 2.0, stop: -stop, sense }
+        Self { model, starts: model.starts.scorer(), scale: mean_length / 2.0, stop: -stop }
     }
 
     /// The best chain of genes in a piece.
@@ -170,16 +179,14 @@ impl<'a> Scorer<'a> {
 
     /// The log-odds that a gene is here and has this many bases, or more for each end it lacks.
     fn length(&self, bases: usize, has_start: bool, has_stop: bool) -> f32 {
-        let rate = -6.5;
-        let codons = (bases / 3) as f32;
-        let x = codons / self.scale;
+        let x = (bases / 3) as f32 / self.scale;
         let factor = match (has_start, has_stop) {
             (true, true) => x / self.scale,
             (false, false) => (2.0 + x) * self.scale,
             _ => 1.0 + x,
         };
         let stop = if has_stop { self.stop } else { 0.0 };
-        rate + factor.ln() - x + stop + codons * self.sense
+        LOG_GENE_RATE + factor.ln() - x + stop
     }
 }
 

@@ -1,7 +1,8 @@
 //! What marks the start of a gene: its codon, a ribosome-binding site, and the bases around it.
 
-use super::code::{UNKNOWN_CODON, start_index};
-use super::markov::{Composition, HEXAMERS, Words};
+use super::NEAR_START_WEIGHT;
+use super::code::{START_CODONS, UNKNOWN_CODON, start_index};
+use super::markov::{Composition, HEXAMERS, PRIOR, Words};
 use super::strands::hexamer;
 
 /// Bases before the start that are modelled by position, enough to hold an archaeal promoter.
@@ -11,6 +12,8 @@ const DOWNSTREAM: usize = 30;
 /// A binding site of six bases ends this many bases before the start, or up to `SPACERS - 1` more.
 const NEAREST_SITE: usize = 3;
 const SPACERS: usize = 12;
+/// A bound on the log-odds of a base in a site, which keeps the odds of six within `f32`.
+pub(super) const SITE_LIMIT: f64 = 11.0;
 /// A row has an entry for each codon, and a zero for the unknown one.
 const ROW: usize = UNKNOWN_CODON as usize + 1;
 
@@ -45,25 +48,27 @@ impl StartModel {
     pub fn estimate(starts: &[Site<'_>], composition: &Composition) -> Self {
         let mut model = Self::blank();
         let background = [0, 1, 2].map(|order| composition.background.conditional(5, order));
-        for (index, &codon) in super::code::START_CODONS.iter().enumerate() {
+        model.learn_codons(starts, &background);
+        model.learn_upstream(starts, &background);
+        model.learn_downstream(starts, composition);
+        model.learn_site(starts, &background[0]);
+        model
+    }
+
+    fn learn_codons(&mut self, starts: &[Site<'_>], background: &[Vec<f64>; 3]) {
+        for (index, &codon) in START_CODONS.iter().enumerate() {
             let seen = starts.iter().filter(|(codons, at)| start_index(codons[*at]) == Some(index));
             let share = (seen.count() + 1) as f64 / (starts.len() + 3) as f64;
             let codon = usize::from(codon);
             let chance =
                 background[0][codon >> 4] * background[1][codon >> 2] * background[2][codon];
-            model.codons[index] = (share / chance).ln() as f32;
+            self.codons[index] = (share / chance).ln() as f32;
         }
-        let triplets_at = |offset: isize| {
-            let mut words = Words::new(3);
-            let seen =
-                starts.iter().filter_map(|(codons, at)| codons.get(at.checked_add_signed(offset)?));
-            seen.filter(|&&codon| codon != UNKNOWN_CODON)
-                .for_each(|&codon| words.0[usize::from(codon)] += 1);
-            words
-        };
-        let prior = 100.0;
-        for (distance, row) in (3..).zip(model.upstream.chunks_mut(ROW)) {
-            let words = triplets_at(-distance);
+    }
+
+    fn learn_upstream(&mut self, starts: &[Site<'_>], background: &[Vec<f64>; 3]) {
+        for (distance, row) in (3..).zip(self.upstream.chunks_mut(ROW)) {
+            let words = triplets_at(starts, -distance);
             // Shrinks towards the background, tilted as the bases at this position are.
             let bases = words.conditional(2, 0);
             for (context, counts) in words.0.chunks(4).enumerate() {
@@ -74,29 +79,30 @@ impl StartModel {
                     (tilted.iter().sum::<f64>(), f64::from(counts.iter().sum::<u32>()));
                 for base in 0..4 {
                     let p =
-                        (f64::from(counts[base]) + prior * tilted[base] / tilt) / (total + prior);
-                    row[4 * context + base] = (0.5 * (p / chance[base]).ln()) as f32;
+                        (f64::from(counts[base]) + PRIOR * tilted[base] / tilt) / (total + PRIOR);
+                    row[4 * context + base] = (NEAR_START_WEIGHT * (p / chance[base]).ln()) as f32;
                 }
             }
         }
+    }
+
+    fn learn_downstream(&mut self, starts: &[Site<'_>], composition: &Composition) {
         let mut deep = Words::new(3);
         for (word, count) in composition.coding.iter().flat_map(|pairs| pairs.0.iter().enumerate())
         {
             deep.0[word % 64] += count;
         }
         let deep = [0, 1, 2].map(|place| deep.conditional(place, 0));
-        for (index, row) in (1..).zip(model.downstream.chunks_mut(ROW)) {
-            let words = triplets_at(3 * index);
+        for (index, row) in (1..).zip(self.downstream.chunks_mut(ROW)) {
+            let words = triplets_at(starts, 3 * index);
             for (place, deep) in deep.iter().enumerate() {
                 let here = words.conditional(place, 0);
                 for (codon, odds) in row[..64].iter_mut().enumerate() {
                     let base = codon >> (4 - 2 * place) & 3;
-                    *odds += (0.5 * (here[base] / deep[base]).ln()) as f32;
+                    *odds += (NEAR_START_WEIGHT * (here[base] / deep[base]).ln()) as f32;
                 }
             }
         }
-        model.learn_site(starts, &background[0]);
-        model
     }
 
     /// Fits the binding site by expectation maximisation, from a faint likeness of AGGAGG.
@@ -132,7 +138,9 @@ impl StartModel {
                     .for_each(|(word, count)| bases[base_of(word, place)] += count);
                 let total: f64 = bases.iter().sum();
                 for base in 0..4 {
-                    row[base] = (bases[base] / total / background[base]).ln() as f32;
+                    row[base] = (bases[base] / total / background[base])
+                        .ln()
+                        .clamp(-SITE_LIMIT, SITE_LIMIT) as f32;
                 }
             }
         }
@@ -148,6 +156,15 @@ impl StartModel {
             spacers: std::array::from_fn(|spacer| self.spacers[spacer].exp()),
         }
     }
+}
+
+/// Counts the triplets that begin `offset` bases after each start.
+fn triplets_at(starts: &[Site<'_>], offset: isize) -> Words {
+    let mut words = Words::new(3);
+    let seen = starts.iter().filter_map(|(codons, at)| codons.get(at.checked_add_signed(offset)?));
+    seen.filter(|&&codon| codon != UNKNOWN_CODON)
+        .for_each(|&codon| words.0[usize::from(codon)] += 1);
+    words
 }
 
 fn base_of(hexamer: usize, place: usize) -> usize {
@@ -170,7 +187,7 @@ impl StartScorer<'_> {
         let upstream: f32 = self.model.upstream.chunks_exact(ROW).zip(before).map(entry).sum();
         let downstream: f32 = self.model.downstream.chunks_exact(ROW).zip(after).map(entry).sum();
         let site: f32 = self.site_odds((codons, at)).1.iter().sum();
-        upstream + downstream + 0.5 * site.ln()
+        upstream + downstream + NEAR_START_WEIGHT as f32 * site.ln()
     }
 
     /// The word at each distance, and the odds that it is the site, or lastly that none is.

@@ -13,10 +13,10 @@ pub(super) const LEAST_BASES: usize = 20_000;
 /// Shorter pieces show too little of any gene to learn from.
 pub(super) const SHORTEST_PIECE: usize = 150;
 /// The most bases for the hidden Markov model, and for the rounds on whole genes.
-const HMM_BASES: usize = 400_000;
+const HMM_BASES: usize = 200_000;
 const GENE_BASES: usize = 5_000_000;
-const HMM_ROUNDS: usize = 3;
-const GENE_ROUNDS: usize = 3;
+const HMM_ROUNDS: usize = 2;
+const GENE_ROUNDS: usize = 2;
 
 impl GeneModel {
     /// Learns what the genes of one organism look like. Without `code`, it takes the translation
@@ -38,7 +38,7 @@ impl GeneModel {
             return Err(GeneError::TooLittleSequence { bases });
         }
 
-        let mut model = first_model(&windows(&pieces, HMM_BASES, 10_000), code)?;
+        let mut model = first_model(&windows(&pieces, HMM_BASES, 5_000), code)?;
         let windows = windows(&pieces, GENE_BASES, 100_000);
         for _ in 0..GENE_ROUNDS {
             runtime.go_on()?;

@@ -1,5 +1,7 @@
 //! Tests of FASTA and BED.
 
+mod genes;
+
 use spalier::ndarray::{Array2, array};
 use spalier::{Categorical, Chain, Hmm};
 use spalier_dna::{BedWriter, read_fasta};
