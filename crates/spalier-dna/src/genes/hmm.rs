@@ -61,11 +61,13 @@ impl<'a> Sample<'a> {
         Ok(Self { pieces, symbols })
     }
 
-    /// One round of training from long open frames.
+    /// One round of training from long open frames. Some of those are only the other strand of
+    /// a gene, so they train a single class, in which the true ones outvote them.
     pub fn first_parse(&self, code: Code) -> Result<Parse, GeneError> {
-        let mut seeds: Vec<_> = self.pieces.iter().map(|piece| long_frames(piece, code)).collect();
-        split_classes(self.pieces, &mut seeds);
-        self.parse(code, &seeds)
+        let seeds: Vec<_> = self.pieces.iter().map(|piece| long_frames(piece, code)).collect();
+        let mut parse = self.parse(code, &seeds)?;
+        split_classes(self.pieces, &mut parse.calls);
+        Ok(parse)
     }
 
     /// One round of training: estimates a model from `calls`, and follows its best path.

@@ -13,7 +13,7 @@ use super::{Code, GeneModel};
 const CODING_ORDER: usize = 4;
 const BACKGROUND_ORDER: usize = 2;
 /// The share of the codons' log-odds that counts: a Markov chain is far surer than it has reason to be.
-const CODING_WEIGHT: f64 = 1.0 / 3.0;
+const CODING_WEIGHT: f64 = 0.4;
 /// A gene begins on a strand about once in 400 bases between genes.
 const LOG_GENE_RATE: f32 = -6.0;
 

@@ -12,10 +12,13 @@ use super::{Code, Contig, GeneError, GeneModel};
 pub(super) const LEAST_BASES: usize = 20_000;
 /// Shorter pieces show too little of any gene to learn from.
 pub(super) const SHORTEST_PIECE: usize = 150;
-/// The most bases for the hidden Markov model, and for the rounds on whole genes.
-const HMM_BASES: usize = 200_000;
+/// The hidden Markov model trains on a fifth of the genome, within these bounds.
+const HMM_BASES: (usize, usize) = (100_000, 400_000);
+/// The most bases for the rounds on whole genes.
 const GENE_BASES: usize = 5_000_000;
-const HMM_ROUNDS: usize = 2;
+const HMM_WINDOW: usize = 5_000;
+const GENE_WINDOW: usize = 100_000;
+const HMM_ROUNDS: usize = 3;
 const GENE_ROUNDS: usize = 2;
 
 impl GeneModel {
@@ -38,8 +41,10 @@ impl GeneModel {
             return Err(GeneError::TooLittleSequence { bases });
         }
 
-        let mut model = first_model(&windows(&pieces, HMM_BASES, 5_000), code)?;
-        let windows = windows(&pieces, GENE_BASES, 100_000);
+        let budget = (total_length(&pieces) / 5).clamp(HMM_BASES.0, HMM_BASES.1);
+        let sample = windows(&long_pieces(&pieces, budget), budget, HMM_WINDOW);
+        let mut model = first_model(&sample, code)?;
+        let windows = windows(&pieces, GENE_BASES, GENE_WINDOW);
         for _ in 0..GENE_ROUNDS {
             runtime.go_on()?;
             let scorer = Scorer::new(&model);
@@ -70,10 +75,26 @@ fn first_model(windows: &[Strands], code: Option<Code>) -> Result<GeneModel, Gen
     Ok(GeneModel::estimate(parse.code, windows, &parse.calls, Spacing::neutral()))
 }
 
+/// The pieces that fill a window, and the next longest until there are `wanted` bases.
+/// In short pieces, many frames are open by chance.
+fn long_pieces<'a>(pieces: &[&'a [u8]], mut wanted: usize) -> Vec<&'a [u8]> {
+    let mut longest = pieces.to_vec();
+    longest.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
+    longest.retain(|piece| {
+        let is_wanted = wanted > 0 || piece.len() >= HMM_WINDOW;
+        wanted = wanted.saturating_sub(piece.len());
+        is_wanted
+    });
+    longest
+}
+
+fn total_length(pieces: &[&[u8]]) -> usize {
+    pieces.iter().map(|piece| piece.len()).sum()
+}
+
 /// Evenly spread windows of at most `width` bases, with about `budget` bases in all.
 fn windows(pieces: &[&[u8]], budget: usize, width: usize) -> Vec<Strands> {
-    let total: usize = pieces.iter().map(|piece| piece.len()).sum();
-    let share = budget as f64 / total as f64;
+    let share = budget as f64 / total_length(pieces) as f64;
     let all = pieces
         .iter()
         .flat_map(|piece| piece.chunks(piece.len().div_ceil(piece.len().div_ceil(width))));
