@@ -9,7 +9,6 @@ import argparse
 import gzip
 import os
 import random
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -21,7 +20,7 @@ import spalier
 from nltk.tag.brill import fntbl37
 
 import page
-from timing import timed
+from timing import launched, timed
 
 Sentences = list[list[tuple[str, str]]]
 
@@ -42,13 +41,6 @@ SETS = {
 }
 #: The command line tags so many copies of the test file, a million tokens, from start to exit.
 COPIES = 40
-#: A process inherits its parent's peak memory, so a small one starts the command.
-LAUNCHER = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 @dataclass
@@ -92,9 +84,8 @@ def command_line(corpora: Corpora, tagger: Path) -> tuple[float, float]:
     file = tagger.with_name("input.conllu")
     file.write_text(corpora.text(EWT[1]) * COPIES, encoding="utf-8")
     command = [sys.executable, "-m", "spalier", "tagger", "tag", tagger, file]
-    runs = [subprocess.check_output([sys.executable, "-c", LAUNCHER, *command]) for _ in range(3)]
-    seconds, peaks = zip(*(map(float, run.split()) for run in runs), strict=True)
-    return min(seconds) / COPIES, max(peaks) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    seconds, peaks = zip(*(launched(command) for _ in range(3)), strict=True)
+    return min(seconds) / COPIES, max(peaks)
 
 
 def speed(corpora: Corpora) -> str:

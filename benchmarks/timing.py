@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import resource
+import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,15 @@ import numpy as np
 OPERATIONS = {"score": "Score", "viterbi": "Viterbi", "posteriors": "Posteriors", "em": "EM step"}
 #: One timed fit makes this many updates.
 EM_STEPS = 4
+#: The bytes in which `ru_maxrss` counts.
+MEMORY_UNIT = 1 if sys.platform == "darwin" else 1024
+#: A process inherits its parent's peak memory, so a small one starts the command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 #: By operation, a call that gives the log-likelihood, the best path's log-probability,
 #: the T×K posteriors, or the start and the transitions after `EM_STEPS` updates.
@@ -41,8 +51,14 @@ def nanoseconds_per_step(spent: float, operation: str, steps: int) -> float:
 
 def peak_megabytes() -> float:
     """The most memory that this process has had resident."""
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * MEMORY_UNIT / 1e6
+
+
+def launched(command: Iterable[object]) -> tuple[float, float]:
+    """The seconds of a command from start to exit, and its peak megabytes."""
+    report = subprocess.check_output([sys.executable, "-c", LAUNCHER, *map(str, command)])
+    spent, peak = map(float, report.split())
+    return spent, peak * MEMORY_UNIT / 1e6
 
 
 def comparable(answer: Any) -> Any:

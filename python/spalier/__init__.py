@@ -31,6 +31,7 @@ from ._errors import (
     ImpossibleSequenceError,
 )
 from ._fitting import Fit, Priors, fit, initial_model
+from ._genes import Gene, GeneModel, Genes, find_genes
 from ._good_turing import GoodTuring, good_turing
 from ._model import HMM, load
 from ._predictive import Forecast
@@ -56,6 +57,9 @@ __all__ = [
     "Forecast",
     "Gaussian",
     "GaussianMixture",
+    "Gene",
+    "GeneModel",
+    "Genes",
     "GoodTuring",
     "ImpossibleSequenceError",
     "MarkovChain",
@@ -71,6 +75,7 @@ __all__ = [
     "TaggerEvaluation",
     "Trellis",
     "__version__",
+    "find_genes",
     "fit",
     "good_turing",
     "initial_model",

@@ -153,7 +153,7 @@ pub fn check_output<'a>(
         && inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == replaced))
     {
         let message = format!("{} is an input, and the output would replace it", output.display());
-        return Err(Failure::usage(message, "give -o another name"));
+        return Err(Failure::usage(message, "give the output another name"));
     }
     Ok(spalier_io::Output::check(output)?)
 }

@@ -72,6 +72,21 @@ impl From<spalier::Error> for Failure {
     }
 }
 
+impl From<spalier_dna::AnnotationError> for Failure {
+    fn from(error: spalier_dna::AnnotationError) -> Self {
+        use spalier_dna::AnnotationError::{File, OtherTable};
+        let (message, help) = (error.to_string(), error.remedy(|name| format!("--{name}")));
+        match error {
+            File(error) if matches!(*error.problem, Problem::Unreadable(_)) => {
+                Self::new(message, "give FASTA; it may be compressed with gzip, bzip2 or xz")
+            }
+            File(error) => error.into(),
+            OtherTable { .. } => Self::Error { message, help, code: WRONG_USAGE },
+            _ => Self::Error { message, help, code: OTHER_ERROR },
+        }
+    }
+}
+
 impl From<spalier_text::Error> for Failure {
     fn from(error: spalier_text::Error) -> Self {
         use spalier_text::Error;

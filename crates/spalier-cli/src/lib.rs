@@ -21,7 +21,7 @@ use clap::{Parser, Subcommand};
 use spalier::Runtime;
 
 use commands::{
-    chain, decode, evaluate, explain, fit, forecast, residuals, sample, score, show, tagger,
+    chain, decode, evaluate, explain, fit, forecast, genes, residuals, sample, score, show, tagger,
 };
 pub use evaluation_view::describe_evaluation;
 pub use forecast_view::{ForecastCells, forecast_columns};
@@ -76,6 +76,8 @@ enum Command {
     /// Train and use a tagger for parts of speech or named entities
     #[command(subcommand)]
     Tagger(tagger::Command),
+    /// Find the protein-coding genes of a bacterium or an archaeon
+    Genes(genes::Arguments),
 }
 
 /// Runs the command line `arguments`, whose first item is the program's name.
@@ -103,6 +105,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Evaluate(arguments) => evaluate::run(&arguments, json),
         Command::Chain(command) => chain::run(&command, json),
         Command::Tagger(command) => tagger::run(&command, json),
+        Command::Genes(arguments) => genes::run(&arguments, json),
     });
     outcome.map_or_else(failure::Failure::report, |()| 0)
 }

@@ -26,7 +26,7 @@ pub fn read_fasta(
         let lines = records.read(&mut input)?;
         origin.push(input.name(), lines);
     }
-    let Records { mut letters, mut lengths } = records;
+    let Records { mut letters, mut lengths, .. } = records;
     lengths.retain(|&(_, length)| length > 0);
     if lengths.is_empty() {
         return Err(origin.place(None).error(DataError::NoData));
@@ -56,9 +56,11 @@ pub fn read_fasta(
 
 /// The letters of all records end to end, and each record's name and length.
 #[derive(Default)]
-struct Records {
-    letters: Vec<u8>,
-    lengths: Vec<(String, usize)>,
+pub(crate) struct Records {
+    pub letters: Vec<u8>,
+    pub lengths: Vec<(String, usize)>,
+    /// The line and the whole text of each header, if they are wanted.
+    pub headers: Option<Vec<(u64, String)>>,
 }
 
 /// A line in progress. It can span blocks: a chromosome may be one line.
@@ -70,7 +72,7 @@ struct Line {
 }
 
 impl Records {
-    fn read(&mut self, input: &mut Input) -> Result<LineMap> {
+    pub fn read(&mut self, input: &mut Input) -> Result<LineMap> {
         let (mut block, mut lines) = (Vec::with_capacity(BLOCK_BYTES + 1), LineMap::default());
         let (mut line, mut number, mut after_return) = (Line::default(), 1, false);
         let earlier_records = self.lengths.len();
@@ -86,7 +88,7 @@ impl Records {
                 let is_blank = line.letters == 0 && line.text.is_empty();
                 if !(is_blank && after_return && block[end] == b'\n') {
                     lines.push(number, line.letters);
-                    self.end_line(&mut line, earlier_records)
+                    self.end_line(&mut line, number, earlier_records)
                         .map_err(|problem| Place::line(input.name(), number).error(problem))?;
                     number += 1;
                 }
@@ -117,7 +119,12 @@ impl Records {
         line.letters += self.letters.len() - before;
     }
 
-    fn end_line(&mut self, line: &mut Line, earlier_records: usize) -> Result<(), Problem> {
+    fn end_line(
+        &mut self,
+        line: &mut Line,
+        number: u64,
+        earlier_records: usize,
+    ) -> Result<(), Problem> {
         if let [b'>', header @ ..] = line.text.trim_ascii() {
             let header = String::from_utf8_lossy(header);
             let name = header.split_whitespace().next().ok_or(Problem::NoRecordName)?;
@@ -125,6 +132,9 @@ impl Records {
                 return Err(Problem::NotUtf8);
             }
             self.lengths.push((name.to_owned(), 0));
+            if let Some(headers) = &mut self.headers {
+                headers.push((number, header.into_owned()));
+            }
         } else if line.letters > 0 {
             self.lengths[earlier_records..].last_mut().ok_or(Problem::NoRecordName)?.1 +=
                 line.letters;

@@ -13,9 +13,13 @@
 //! ```
 
 mod alphabet;
+mod annotation;
 mod bed;
 mod fasta;
 pub mod genes;
+mod genome;
 
+pub use annotation::{AnnotatedGene, Annotation, AnnotationError};
 pub use bed::BedWriter;
 pub use fasta::read_fasta;
+pub use genome::Genome;

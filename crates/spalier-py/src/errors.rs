@@ -68,6 +68,15 @@ pub fn from_text(error: spalier_text::Error) -> PyErr {
     }
 }
 
+pub fn from_annotation(error: spalier_dna::AnnotationError) -> PyErr {
+    let help = error.remedy(|name| format!("{name}="));
+    match (error, help) {
+        (spalier_dna::AnnotationError::File(error), _) => from_file(error),
+        (error, Some(help)) => wrong_value(format!("{error}; {help}")),
+        (error, None) => wrong_value(error.to_string()),
+    }
+}
+
 pub fn from_file(error: spalier_io::Error) -> PyErr {
     match &*error.problem {
         // With a number, Python picks the subclass: FileNotFoundError, say.

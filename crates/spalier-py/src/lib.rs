@@ -8,6 +8,7 @@ mod decoders;
 mod emission;
 mod errors;
 mod fit;
+mod genes;
 mod input;
 mod model;
 mod predictive;
@@ -32,6 +33,8 @@ mod _core {
     use crate::emission::PyEmission;
     #[pymodule_export]
     use crate::fit::{fit, good_turing, initial_model};
+    #[pymodule_export]
+    use crate::genes::{PyAnnotation, PyGeneModel};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

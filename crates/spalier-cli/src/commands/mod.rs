@@ -6,6 +6,7 @@ pub mod evaluate;
 pub mod explain;
 pub mod fit;
 pub mod forecast;
+pub mod genes;
 mod paths;
 pub mod residuals;
 pub mod sample;
