@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import product
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -94,20 +95,44 @@ class Categorical(BuiltIn):
     """One symbol per step: state `k` emits symbol `m` with probability `probs[k, m]`.
 
     Without `symbols`, the symbols are 0, 1, 2 and so on.
+
+    With `context_probs`, K×C×M, each symbol depends on up to `order` symbols before it. There is a
+    row for each of the C = M + M² + … `contexts`, and `probs` serves where a step has none.
     """
 
-    def __init__(self, probs: ArrayLike, symbols: Iterable[object] | None = None) -> None:
-        super().__init__(Emission.categorical(probs, names("symbols", symbols)))
+    def __init__(
+        self,
+        probs: ArrayLike,
+        symbols: Iterable[object] | None = None,
+        context_probs: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(Emission.categorical(probs, names("symbols", symbols), context_probs))
 
     @property
     def probs(self) -> Floats:
-        """The probabilities, K×M."""
+        """The probabilities of a step without a context, K×M."""
         return self._array("probs")
 
     @property
     def symbols(self) -> list[str]:
         """The symbols' names."""
         return list(self._arguments["symbols"] or map(str, range(self.probs.shape[1])))
+
+    @property
+    def order(self) -> int:
+        """How many symbols before it a symbol depends on."""
+        return self._core.order
+
+    @property
+    def contexts(self) -> list[tuple[str, ...]]:
+        """The context of each row of `context_probs`, oldest symbol first."""
+        lengths = range(1, self.order + 1)
+        return [context for n in lengths for context in product(self.symbols, repeat=n)]
+
+    @property
+    def context_probs(self) -> Floats | None:
+        """The probabilities after each context, K×C×M; None if the order is 0."""
+        return cast("Floats | None", self._arguments["context_probs"])
 
 
 class Multinomial(BuiltIn):

@@ -171,6 +171,7 @@ def fit(
     covariance: str | None = None,
     components: int | None = None,
     symbols: Iterable[object] | int | None = None,
+    order: int = 0,
     init: HMM | None = None,
     seed: int = 0,
     starts: int | None = None,
@@ -209,6 +210,7 @@ def fit(
         covariance: "full" (the default), "diagonal", "spherical" or "tied".
         components: The Gaussians in each state of a mixture; 2 by default.
         symbols: The whole alphabet, or its size. By default, the symbols that occur.
+        order: Let each symbol depend on this many symbols before it; implies "categorical".
         init: Run once from this model, keeping its names, its order of states and its zeros.
         seed: The seed of the starts and searches. The same seed gives the same fit.
         starts: The number of starts; by default it follows from the size of the problem.
@@ -261,6 +263,8 @@ def fit(
         raise TypeError(f"priors must be a spalier.Priors, not {priors!r:.80}")
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function, not {callback!r:.80}")
+    if emission is None and init is None and order != 0:
+        emission = "categorical"
     request = _request(states, emission, covariance, components, symbols, init)
     emit_on = text("emit_on", emit_on) or None
     if labels is not None:
@@ -297,6 +301,7 @@ def fit(
         "weights_by_row": weights_by_row,
         "topology": text("topology", topology) or "full",
         "end": bool(end),
+        "order": order,
         "stationary": bool(stationary),
         "tie_emissions": _groups("tie_emissions", tie_emissions),
         "tie_transitions": _groups("tie_transitions", tie_transitions),

@@ -8,6 +8,8 @@ use crate::grid::{Grid, counted, probability, quantity};
 /// Beyond this many columns, a matrix is listed as the largest entries of each row.
 const MAX_COLUMNS: usize = 20;
 const LISTED_ENTRIES: usize = 8;
+/// Beyond this many states times contexts, their probabilities are left to the model file.
+const MAX_CONTEXT_ROWS: usize = 64;
 
 /// Returns a heading and tables, with blank lines between them.
 pub fn describe(model: &Hmm) -> String {
@@ -41,6 +43,8 @@ pub fn heading(model: &Hmm) -> String {
         format!("{}, {} emissions", counted(model.states(), "state"), emission.family());
     if model.emits_on_transitions() {
         heading += " on transitions";
+    } else if model.order() > 0 {
+        heading += &format!(" of order {}", model.order());
     }
     let covariance = emission.downcast_ref().map(Gaussian::covariance);
     match covariance.or(emission.downcast_ref().map(GaussianMixture::covariance)) {
@@ -110,7 +114,8 @@ fn emission(model: &Hmm, states: &[String]) -> Vec<String> {
         distributions(title, states, outcomes, entries)
     };
     if let Some(categorical) = emission.downcast_ref::<Categorical>() {
-        vec![table("probs", &categorical.symbols(), categorical.probs())]
+        let plain = table("probs", &categorical.symbols(), categorical.probs());
+        [plain].into_iter().chain(contexts(categorical, states)).collect()
     } else if let Some(multinomial) = emission.downcast_ref::<Multinomial>() {
         vec![table("probs", &columns, multinomial.probs())]
     } else if let Some(poisson) = emission.downcast_ref::<Poisson>() {
@@ -144,6 +149,24 @@ fn emission(model: &Hmm, states: &[String]) -> Vec<String> {
     } else {
         Vec::new()
     }
+}
+
+fn contexts(emission: &Categorical, states: &[String]) -> Option<String> {
+    let (probs, symbols) = (emission.context_probs()?, emission.symbols());
+    let count = probs.dim().1;
+    if states.len() * count > MAX_CONTEXT_ROWS {
+        return Some(format!("context_probs: {count} contexts in each state; --json lists them\n"));
+    }
+    let name = |row: usize| {
+        let context = emission.context(row % count).into_iter().map(|symbol| &*symbols[symbol]);
+        format!("{} after {}", states[row / count], Vec::from_iter(context).join(" "))
+    };
+    let entries = |row: usize| {
+        let of_symbol = |symbol| (symbol, probs[[row / count, row % count, symbol]]);
+        (0..symbols.len()).map(of_symbol).filter(|&(_, p)| p > 0.0).collect()
+    };
+    let names: Vec<_> = (0..states.len() * count).map(name).collect();
+    Some(distributions("context_probs", &names, &symbols, entries))
 }
 
 fn quantities<'a>(

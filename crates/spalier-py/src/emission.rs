@@ -26,8 +26,16 @@ fn kind(covariance: Option<&str>) -> PyResult<Option<Covariance>> {
 #[pymethods]
 impl PyEmission {
     #[staticmethod]
-    fn categorical(probs: &Bound<'_, PyAny>, symbols: Option<Vec<String>>) -> PyResult<Self> {
-        let unnamed = Categorical::new(parameter("probs", probs)?);
+    fn categorical(
+        probs: &Bound<'_, PyAny>,
+        symbols: Option<Vec<String>>,
+        context_probs: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        let mut unnamed = Categorical::new(parameter("probs", probs)?);
+        if let Some(context_probs) = context_probs {
+            let context_probs = parameter("context_probs", context_probs)?;
+            unnamed = unnamed.and_then(|emission| emission.with_contexts(context_probs));
+        }
         shared(match symbols {
             Some(symbols) => unnamed.and_then(|emission| emission.with_symbols(symbols)),
             None => unnamed,
@@ -82,12 +90,19 @@ impl PyEmission {
         self.0.family()
     }
 
+    #[getter]
+    fn order(&self) -> usize {
+        self.0.downcast_ref().map_or(0, Categorical::order)
+    }
+
     /// The arguments that would build this emission again, in order.
     fn arguments<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let (emission, arguments) = (&*self.0, PyDict::new(py));
         if let Some(categorical) = emission.downcast_ref::<Categorical>() {
             arguments.set_item("probs", categorical.probs().to_pyarray(py))?;
             arguments.set_item("symbols", categorical.symbol_names())?;
+            let context_probs = categorical.context_probs().map(|probs| probs.to_pyarray(py));
+            arguments.set_item("context_probs", context_probs)?;
         } else if let Some(multinomial) = emission.downcast_ref::<Multinomial>() {
             arguments.set_item("probs", multinomial.probs().to_pyarray(py))?;
             arguments.set_item("trials", multinomial.trials())?;

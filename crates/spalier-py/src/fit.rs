@@ -38,6 +38,7 @@ pub struct Options<'py> {
     smoothing: Option<String>,
     topology: String,
     end: bool,
+    order: Any<'py>,
     stationary: bool,
     tie_emissions: Vec<Vec<String>>,
     tie_transitions: Vec<Vec<String>>,
@@ -212,7 +213,7 @@ pub fn fit<'py>(
     let (weights, polish, end) = (options.weights(&input, data)?, options.polish, options.end);
     let smoothing =
         options.smoothing.as_deref().map(str::parse).transpose().map_err(from_engine)?;
-    let stationary = options.stationary;
+    let (stationary, order) = (options.stationary, whole("order", &options.order, 0)? as usize);
     let topology = options.topology.parse().map_err(from_engine)?;
     let (tied_emissions, tied_rows) = (&options.tie_emissions, &options.tie_transitions);
     let (observer, accelerate) = (options.observer.as_ref(), options.accelerate);
@@ -250,6 +251,7 @@ pub fn fit<'py>(
             .polish(polish)
             .topology(topology)
             .end(end)
+            .order(order)
             .stationary(stationary)
             .criterion(criterion)
             .seed(seed)

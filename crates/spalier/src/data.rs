@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::emission::KeptCodes;
 use crate::memory::prefetch;
 use crate::{Error, Result};
 
@@ -130,6 +131,7 @@ pub struct Sequences<'a> {
     longest: usize,
     /// Set by training alone. Paths that disagree with the labels do not count.
     labels: Option<Labels<'a>>,
+    kept_codes: KeptCodes,
 }
 
 /// The label of a step whose state is not known.
@@ -173,7 +175,8 @@ impl<'a> Sequences<'a> {
         if steps == 0 {
             return Err(Error::NoData);
         }
-        Ok(Self { values, width, bounds: vec![0, steps], longest: steps, labels: None })
+        let (bounds, kept_codes) = (vec![0, steps], KeptCodes::default());
+        Ok(Self { values, width, bounds, longest: steps, labels: None, kept_codes })
     }
 
     /// Cuts the observations into sequences of the given lengths.
@@ -184,7 +187,7 @@ impl<'a> Sequences<'a> {
         let (steps, lengths) = (self.steps(), lengths.into_iter());
         self.bounds.truncate(1);
         self.bounds.reserve(lengths.size_hint().0.min(steps));
-        self.longest = 0;
+        (self.longest, self.kept_codes) = (0, KeptCodes::default());
         let mut end = 0_usize;
         for (sequence, length) in lengths.enumerate() {
             if length == 0 {
@@ -266,6 +269,7 @@ impl<'a> Sequences<'a> {
             bounds,
             longest,
             labels: None,
+            kept_codes: KeptCodes::default(),
         }
     }
 
@@ -304,7 +308,8 @@ impl<'a> Sequences<'a> {
     /// The same data, without a copy of the observations.
     pub(crate) fn borrowed(&self) -> Sequences<'_> {
         let (values, bounds) = (self.values_at(0..self.steps()), self.bounds.clone());
-        Sequences { values, bounds, width: self.width, longest: self.longest, labels: None }
+        let (width, longest, kept_codes) = (self.width, self.longest, self.kept_codes.clone());
+        Sequences { values, bounds, width, longest, labels: None, kept_codes }
     }
 
     /// Takes a state or [`UNLABELLED`] for each step.
@@ -369,6 +374,10 @@ impl<'a> Sequences<'a> {
                 0,
             ),
         }
+    }
+
+    pub(crate) fn kept_codes(&self) -> &KeptCodes {
+        &self.kept_codes
     }
 
     pub(crate) fn bounds(&self) -> &[usize] {

@@ -53,6 +53,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N", conflicts_with = "init")]
     components: Option<NonZeroUsize>,
 
+    /// Let each symbol depend on this many symbols before it [default: 0]
+    #[arg(long, value_name = "N", conflicts_with_all = ["init", "covariance", "components"])]
+    order: Option<usize>,
+
     /// Save the model: as TOML or .hmm if the name ends so, else as JSON
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
@@ -250,9 +254,10 @@ fn summary(fit: &Fit, dataset: &Dataset, level: f64) -> Result<Summary> {
 
 impl Arguments {
     fn request(&self) -> ModelRequest {
+        let has_contexts = self.order.is_some_and(|order| order > 0);
         ModelRequest {
             states: self.states.as_ref().map(|states| *states.end()),
-            emission: self.emission,
+            emission: self.emission.or(has_contexts.then_some(FamilyName::Categorical)),
             covariance: self.covariance,
             components: self.components.map(usize::from),
         }
@@ -268,6 +273,7 @@ impl Arguments {
         training
             .topology(self.topology.unwrap_or_default())
             .end(self.end)
+            .order(self.order.unwrap_or(0))
             .stationary(self.stationary)
     }
 

@@ -114,3 +114,18 @@ fn a_summary_counts_labels_and_weights() {
     assert_close(&rate["std_error"], (8.0_f64 / 4.0).sqrt(), 1e-6);
     assert_eq!(workspace.run(&format!("{command} --level 95")).code, 2);
 }
+
+#[test]
+fn an_order_is_fitted_saved_and_shown() {
+    let workspace = Workspace::new();
+    workspace.write("a.fa", ">one\nACGTACGTNACGT\n>two\nGTACGTAC\n");
+    let fit = workspace.json("fit a.fa --states 1 --order 1 -o a.toml");
+    assert_eq!(fit["model"]["emission"]["order"], json!(1));
+    // Five of the twenty bases are C, and they follow the five As.
+    assert_close(&fit["model"]["emission"]["context_probs"][0][0][1], 6.0 / 9.0, 1e-12);
+    let score = workspace.json("score a.toml a.fa");
+    assert_close(&score["log_likelihood"], fit["log_likelihood"].as_f64().unwrap(), 1e-10);
+    let shown = workspace.output("show a.toml");
+    assert!(shown.contains("of order 1") && shown.contains("0 after T"), "{shown}");
+    assert!(workspace.run("fit a.fa --states 2 --order 11").stderr.contains("too high"));
+}

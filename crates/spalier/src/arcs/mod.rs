@@ -82,6 +82,7 @@ impl Hmm {
         if emit_on == EmitOn::States {
             return Self::from_shared(chain, emission);
         }
+        crate::emission::require_order_0(emission.order(), "emissions on transitions")?;
         let (arcs, found) = (chain.arc_count(), emission.states());
         if arcs != found {
             return Err(Error::Shape(format!(

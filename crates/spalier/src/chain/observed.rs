@@ -171,7 +171,8 @@ impl Hmm {
     pub fn is_observed(&self) -> bool {
         let is_identity = |emission: &Categorical| {
             let mut probs = emission.probs().into_iter().enumerate();
-            emission.symbols() == self.state_names()
+            emission.order() == 0
+                && emission.symbols() == self.state_names()
                 && probs.all(|(index, &p)| p == f64::from(index % (self.states() + 1) == 0))
         };
         !self.emits_on_transitions() && self.emission().downcast_ref().is_some_and(is_identity)

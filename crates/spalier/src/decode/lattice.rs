@@ -91,11 +91,13 @@ pub(super) struct Lattice<'a> {
 impl<'a> Lattice<'a> {
     pub fn new(graph: &'a Graph<'a>, sequence: &'a Sequences<'a>) -> Self {
         const CHUNK: usize = 128;
-        let (emission, level) = (graph.model.emission(), Runtime::current().level());
+        let (emission, level) = (graph.model.emission().by_code(), Runtime::current().level());
+        let coded = graph.model.coded(sequence);
+        let read = coded.as_deref().unwrap_or(sequence);
         let mut emitted = Array2::zeros((sequence.steps(), emission.states()));
         let (mut block, mut logs) = (Block::default(), Columns::default());
         for (chunk, mut rows) in emitted.axis_chunks_iter_mut(Axis(0), CHUNK).enumerate() {
-            block.load(level, sequence, &Vec::from_iter((chunk * CHUNK..).take(rows.nrows())));
+            block.load(level, read, &Vec::from_iter((chunk * CHUNK..).take(rows.nrows())));
             if block.is_all_absent() {
                 continue;
             }

@@ -5,18 +5,21 @@ use std::sync::{Arc, OnceLock};
 use ndarray::{Array2, ArrayView2};
 use rand::Rng;
 
+use super::contexts::{Contexts, require_order_0};
 use super::marginal::SymbolIndex;
 use super::{Block, Columns, Emission, Marginal, draw, running_sums};
 use crate::data::Code;
 use crate::train::{dirichlet_log_density, dirichlet_slopes, reestimate_rows};
 use crate::{Frozen, Priors, Result, check};
 
-/// State `k` emits symbol `m` with probability `probs[[k, m]]`.
+/// State `k` emits symbol `m` with probability `probs[[k, m]]`, unless the symbols before it
+/// [matter](Categorical::with_contexts). The methods of [`Emission`] see steps without a context.
 #[derive(Debug, Clone)]
 pub struct Categorical {
     probs: Array2<f64>,
     symbols: Option<Arc<[String]>>,
     running_sums: OnceLock<Vec<f64>>,
+    pub(super) contexts: Option<Arc<Contexts>>,
 }
 
 impl Categorical {
@@ -28,8 +31,8 @@ impl Categorical {
         Ok(Self::unchecked(check::distributions("probs", probs)?, None))
     }
 
-    fn unchecked(probs: Array2<f64>, symbols: Option<Arc<[String]>>) -> Self {
-        Self { probs, symbols, running_sums: OnceLock::new() }
+    pub(super) fn unchecked(probs: Array2<f64>, symbols: Option<Arc<[String]>>) -> Self {
+        Self { probs, symbols, running_sums: OnceLock::new(), contexts: None }
     }
 
     /// Names the symbols.
@@ -41,7 +44,7 @@ impl Categorical {
         Ok(Self { symbols: Some(symbols.into()), ..self })
     }
 
-    /// The probabilities, K×M.
+    /// The probabilities of a step without a context, K×M.
     pub fn probs(&self) -> ArrayView2<'_, f64> {
         self.probs.view()
     }
@@ -61,7 +64,7 @@ impl Categorical {
         self.symbols.as_deref()
     }
 
-    /// Other distributions over the same symbols.
+    /// Other distributions over the same symbols, without contexts.
     pub(crate) fn with_probs(&self, probs: Array2<f64>) -> Self {
         Self::unchecked(probs, self.symbols.clone())
     }
@@ -100,6 +103,13 @@ impl Categorical {
         symbol * self.row_len() + state
     }
 
+    /// Draws a symbol in the context with this number.
+    pub(super) fn draw(&self, state: usize, context: usize, rng: &mut dyn Rng) -> usize {
+        let (count, table) = (self.symbol_count(), &self.by_code().probs);
+        let sums = self.running_sums.get_or_init(|| running_sums(check::entries(table), count));
+        draw(&sums[state * table.ncols() + context * count..][..count], rng)
+    }
+
     fn index(&self, value: f64) -> Option<usize> {
         let index = value as usize;
         (index < self.symbol_count() && index as f64 == value).then_some(index)
@@ -120,6 +130,9 @@ impl Emission for Categorical {
     }
 
     fn parameter_count(&self, frozen: &Frozen) -> usize {
+        if let Some(coding) = self.coding() {
+            return frozen.count("probs", self.context_parameter_count(coding));
+        }
         let positive = check::entries(&self.probs).iter().filter(|&&p| p > 0.0).count();
         frozen.count("probs", positive - self.states())
     }
@@ -139,26 +152,24 @@ impl Emission for Categorical {
     }
 
     fn sample(&self, state: usize, rng: &mut dyn Rng, row: &mut [f64]) -> Result<()> {
-        let count = self.symbol_count();
-        let sums =
-            self.running_sums.get_or_init(|| running_sums(check::entries(&self.probs), count));
-        row[0] = draw(&sums[state * count..][..count], rng) as f64;
+        row[0] = self.draw(state, 0, rng) as f64;
         Ok(())
     }
 
     fn marginal(&self, state: usize, _: usize) -> Result<Box<dyn Marginal + '_>> {
+        require_order_0(self.order(), "residuals")?;
         let count = self.symbol_count();
         Ok(Box::new(SymbolIndex::new(&check::entries(&self.probs)[state * count..][..count])))
     }
 
     fn statistics_len(&self) -> usize {
-        (self.symbol_count() + 1) * self.row_len()
+        (self.by_code().symbol_count() + 1) * self.row_len()
     }
 
     fn accumulate(&self, block: &mut Block, weights: &Columns, statistics: &mut [f64]) {
         for state in 0..self.states() {
             for (weight, &value) in weights.column(state).iter().zip(block.column(0)) {
-                let symbol = self.index(value).unwrap_or(self.symbol_count());
+                let symbol = self.index(value).unwrap_or(self.by_code().symbol_count());
                 statistics[symbol * self.row_len() + state] += weight;
             }
         }
@@ -172,6 +183,8 @@ impl Emission for Categorical {
     ) -> Result<Arc<dyn Emission>> {
         if frozen.contains("probs") {
             return Ok(Arc::new(self.clone()));
+        } else if let Some(coding) = self.coding() {
+            return Ok(Arc::new(self.updated_contexts(coding, counts, priors, frozen)?));
         }
         let count = |state, symbol| counts[self.count_at(state, symbol)];
         let probs = reestimate_rows("probs", &self.probs, &priors.probs, frozen, count)?;

@@ -2,6 +2,8 @@
 
 mod block;
 mod categorical;
+mod coding;
+mod contexts;
 mod counts;
 mod gaussian;
 mod given;
@@ -19,6 +21,8 @@ use std::sync::Arc;
 pub(crate) use block::Rows;
 pub use block::{Block, Columns};
 pub use categorical::Categorical;
+pub(crate) use coding::{Coding, KeptCodes};
+pub(crate) use contexts::require_order_0;
 pub use gaussian::Gaussian;
 pub use given::LogDensities;
 pub use marginal::{Marginal, Tails};

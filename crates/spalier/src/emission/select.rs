@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::Axis;
 
 use super::{Categorical, Emission, Gaussian, GaussianMixture, Multinomial, Poisson};
-use crate::{Error, Result, check};
+use crate::{Error, Result};
 
 /// Like [`select`], where a family of the user's own is an error.
 pub(crate) fn select_built_in(old: &dyn Emission, states: &[usize]) -> Result<Arc<dyn Emission>> {
@@ -16,8 +16,7 @@ pub(crate) fn select_built_in(old: &dyn Emission, states: &[usize]) -> Result<Ar
 /// The given states, in that order. `None` for a family of the user's own.
 pub(crate) fn select(old: &dyn Emission, states: &[usize]) -> Result<Option<Arc<dyn Emission>>> {
     Ok(Some(if let Some(old) = old.downcast_ref::<Categorical>() {
-        let probs = old.probs().select(Axis(0), states);
-        Arc::new(old.with_probs(check::filled("probs", probs)?))
+        Arc::new(old.selected(states)?)
     } else if let Some(old) = old.downcast_ref::<Multinomial>() {
         let new = Multinomial::new(old.probs().select(Axis(0), states))?;
         Arc::new(old.trials().into_iter().fold(new, Multinomial::with_trials))

@@ -106,7 +106,7 @@ impl Sweep<'_> {
         let Scratch { rows, picks, blocks, densities, .. } = self.scratch;
         let out = &mut rows[first..];
         let table = pass.plan.table(self.arithmetic);
-        let lowest = match (table, pass.data.values()) {
+        let lowest = match (table, pass.values()) {
             _ if self.symbols.is_some() => 0.0,
             (Some(table), Values::Symbols(symbols)) => table.load(pass.level, symbols, picks, out),
             _ => {

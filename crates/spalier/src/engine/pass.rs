@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::advance::LANES;
 use super::arcs::Ends;
@@ -12,7 +13,7 @@ use super::scratch::Scratch;
 use super::sink::Part;
 use super::sweep::{Keep, Sweep};
 use crate::simd::Level;
-use crate::{Hmm, Result, Runtime, Sequences};
+use crate::{Hmm, Result, Runtime, Sequences, Values};
 
 /// Positions count from the last step if the pass is reversed.
 #[derive(Clone)]
@@ -22,6 +23,8 @@ pub(crate) struct Pass<'a> {
     /// If the plan's states are the model's arcs, those arcs.
     pub(crate) arcs: Option<&'a [Ends]>,
     pub(super) data: &'a Sequences<'a>,
+    /// If symbols have contexts, one code for both at each step.
+    coded: Option<Arc<Sequences<'static>>>,
     pub(super) runtime: Runtime,
     pub(super) level: Level,
     /// What is tried first: scaled sums, or Viterbi's maxima.
@@ -55,6 +58,7 @@ impl<'a> Pass<'a> {
             plan,
             arcs,
             data,
+            coded: model.coded(data),
             runtime,
             level,
             arithmetic: Arithmetic::Scaled,
@@ -71,6 +75,11 @@ impl<'a> Pass<'a> {
     pub fn reverse(&self) -> Self {
         let bounds = self.bounds.iter().rev().map(|bound| self.data.steps() - bound).collect();
         Self { reversed: !self.reversed, bounds, ..self.clone() }
+    }
+
+    /// What selects each step's weights.
+    pub(super) fn values(&self) -> &Values<'_> {
+        self.coded.as_deref().unwrap_or(self.data).values()
     }
 
     /// The step of the data at a position, or the position of a step.

@@ -93,8 +93,9 @@ impl Plan {
         }
     }
 
+    /// To the engine, a symbol in its context is one symbol of a larger alphabet.
     pub(super) fn categorical(&self) -> Option<&Categorical> {
-        self.emission.downcast_ref()
+        self.emission.downcast_ref().map(Categorical::by_code)
     }
 
     /// Each symbol's row of weights, if the states emit symbols.

@@ -147,7 +147,7 @@ impl Sweep<'_> {
                 .copy_within(step * step_len..step * step_len + used, step * used);
         }
         if let (Some(categorical), Values::Symbols(symbols)) =
-            (pass.plan.categorical(), pass.data.values())
+            (pass.plan.categorical(), pass.values())
         {
             self.pick(chunk, Way::Back);
             let Scratch { picks, posteriors, .. } = &*self.scratch;

@@ -174,6 +174,8 @@ pub(super) fn write(model: &Hmm) -> Result<String> {
     let not_symbols = || refuse(&format!("{} emissions", model.emission().family()));
     if model.chain().end().is_some() {
         return Err(refuse("end probabilities"));
+    } else if model.order() > 0 {
+        return Err(refuse("symbols that depend on those before them"));
     }
     let model = model.to_transition_emitting()?.without_unused_arcs()?;
     let emission: &Categorical = model.emission().downcast_ref().ok_or_else(not_symbols)?;

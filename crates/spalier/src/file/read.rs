@@ -22,7 +22,7 @@ type ReadFamily = fn(&Part<'_>) -> Read<Arc<dyn Emission>>;
 
 /// Each family's name, its keys, and its reader.
 const FAMILIES: [(&str, &[&str], ReadFamily); 5] = [
-    ("categorical", &["symbols", "probs"], categorical),
+    ("categorical", &["symbols", "order", "probs", "context_probs"], categorical),
     ("multinomial", &["trials", "probs"], multinomial),
     ("poisson", &["rates"], poisson),
     ("gaussian", &["covariance", "means", "covariances"], gaussian),
@@ -187,10 +187,24 @@ fn categorical(part: &Part<'_>) -> Read<Arc<dyn Emission>> {
         values.extend(row.vector(&symbols)?);
     }
     let built = Categorical::new(field.shaped(shape, values)?);
-    part.shared(match symbols.given {
+    let mut built = match symbols.given {
         true => built.and_then(|built| built.with_symbols(symbols.list)),
         false => built,
-    })
+    };
+    if part.table.get("context_probs").is_some() {
+        let context_probs = part.array("context_probs", "states × contexts × symbols")?;
+        built = built.and_then(|built| built.with_contexts(context_probs));
+    }
+    if let (Some(field), Ok(order)) =
+        (part.table.get("order"), built.as_ref().map(Categorical::order))
+        && field.number()? != order as f64
+    {
+        return Err(field.fault(match order {
+            0 => "an order above 0 needs \"context_probs\"".to_owned(),
+            _ => format!("context_probs has the rows of order {order}"),
+        }));
+    }
+    part.shared(built)
 }
 
 fn multinomial(part: &Part<'_>) -> Read<Arc<dyn Emission>> {

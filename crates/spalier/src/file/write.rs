@@ -55,7 +55,10 @@ fn emission(emission: &dyn Emission, arcs: Option<&[String]>) -> Result<Node> {
     let mut entries = vec![("family", Node::Text(family.to_owned()))];
     if let Some(categorical) = emission.downcast_ref::<Categorical>() {
         entries.extend(categorical.symbol_names().map(|names| ("symbols", Node::texts(names))));
+        let contexts = categorical.context_probs();
+        entries.extend(contexts.map(|_| ("order", Node::Whole(categorical.order() as i64))));
         entries.push(("probs", rows(categorical.probs().into_dyn())));
+        entries.extend(contexts.map(|probs| ("context_probs", rows(probs.into_dyn()))));
     } else if let Some(multinomial) = emission.downcast_ref::<Multinomial>() {
         let whole = |n: u64| i64::try_from(n).map_or(Node::Number(n as f64), Node::Whole);
         entries.extend(multinomial.trials().map(|trials| ("trials", whole(trials))));

@@ -42,6 +42,8 @@ impl<'a> Parameters<'a> {
         } else if let Some(mixture) = emission.downcast_ref::<GaussianMixture>() {
             let normals = Some((mixture.means().into_dyn(), mixture.covariances()));
             Some(Self { normals, ..positive(mixture.weights()) })
+        } else if emission.order() > 0 {
+            None
         } else {
             let rows = emission.downcast_ref().map(Categorical::probs);
             let rows = rows.or(emission.downcast_ref().map(Multinomial::probs));
@@ -51,7 +53,7 @@ impl<'a> Parameters<'a> {
 }
 
 impl Chart {
-    /// `None` for a family of the user's own.
+    /// `None` for a family of the user's own, and for symbols with contexts.
     pub fn new(model: &Hmm) -> Option<Self> {
         Parameters::of(model.emission())?;
         let targets = |from| model.chain().arcs_from(from).map(|(to, _)| to).collect();

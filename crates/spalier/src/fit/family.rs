@@ -2,6 +2,8 @@
 
 use super::sample::Sample;
 use super::starts::{Starts, placeholder};
+use super::topology::Outline;
+use crate::emission::Coding;
 use crate::{Covariance, Error, Hmm, Result, Sequences};
 
 /// A seeded start joins every pair of states, so its size grows with their square.
@@ -41,18 +43,18 @@ impl Family {
     /// # Errors
     /// If there are no states or too many, or if the data does not suit the family.
     pub fn initial_model(&self, states: usize, data: &Sequences<'_>, seed: u64) -> Result<Hmm> {
-        let sample = self.sample(states, data, false)?;
+        let sample = self.sample(states, data, Outline::default())?;
         self.check(data)?;
         Starts::new(states, self, &sample, seed).model(0)
     }
 
     /// Checks the request, and takes and checks the part of the data on which starts are explored:
-    /// whole sequences, if `is_whole`.
+    /// whole sequences, if the outline needs them.
     pub(super) fn sample(
         &self,
         states: usize,
         data: &Sequences<'_>,
-        is_whole: bool,
+        outline: Outline,
     ) -> Result<Sample> {
         let problem = match self {
             _ if !(1..=MOST_STATES).contains(&states) => {
@@ -65,13 +67,19 @@ impl Family {
                 "a mixture needs at least one component".to_owned()
             }
             _ => {
-                let size = self.check_size(states, data.width())?;
+                let mut size = self.check_size(states, data.width())?;
+                if let Self::Categorical { symbols } = self {
+                    let coding = Coding { symbols: symbols.len(), order: outline.order };
+                    coding.check(states)?;
+                    size = states * coding.code_count();
+                }
                 let model = placeholder(self, data.width())?;
                 model.check_shape(data)?;
                 // Counting learns nothing from its start, however many parameters there are.
                 let is_counting = self.is_counted_on(data);
                 let parameters = if is_counting { 0 } else { size + states * states };
-                let sample = Sample::new(data, states, parameters, is_whole && !is_counting);
+                let is_whole = outline.needs_whole_sequences() && !is_counting;
+                let sample = Sample::new(data, states, parameters, is_whole);
                 let is_bad = |((_, column), &x): ((usize, usize), &f64)| {
                     !x.is_nan() && model.emission().check(column, x).is_err()
                 };

@@ -5,6 +5,7 @@ mod baum_welch;
 mod chart;
 mod choice;
 mod constraints;
+mod contexts;
 mod family;
 mod genetic;
 mod groups;
@@ -249,6 +250,7 @@ impl<'a> Training<'a> {
         if !(self.tol >= 0.0 && self.tol.is_finite()) {
             return Err(Error::Option(format!("tol must be 0 or more, not {}", self.tol)));
         }
+        self.check_order()?;
         self.check_constraints()?;
         self.check_stationary()?;
         let report =

@@ -147,7 +147,11 @@ impl Run {
             };
             let objective = goal.objective(&self.model, score);
             let unrest = self.improver.unrest();
-            let is_calm = |least| objective - self.objective < least && unrest < least;
+            // Smoothing towards shorter contexts can lose likelihood on the way to its fixed point.
+            let may_lose = self.model.order() > 0 && settings.method == Method::BaumWelch;
+            let gain = objective - self.objective;
+            let change = if may_lose { gain.abs() } else { gain };
+            let is_calm = |least| change < least && unrest < least;
             self.converged = goal.least_gain.is_some_and(is_calm);
             // A start may be under the floor, so that the first update has to lose.
             self.converged &= self.iterations() > 0 || settings.priors.variance_floor.is_zero();

@@ -76,7 +76,7 @@ impl<'a> Search<'a> {
                  use fewer states"
             )));
         }
-        let sample = family.sample(states, data, outline.needs_whole_sequences())?;
+        let sample = family.sample(states, data, outline)?;
         let density = match family {
             Family::Categorical { .. } => 1,
             _ => family.state_size(data.width()) + 20 * family.components(),

@@ -12,7 +12,8 @@ use rand_chacha::ChaCha8Rng;
 use super::groups::{self, Labels};
 use super::sample::{Moments, Sample};
 use super::topology::Outline;
-use super::{Family, Topology};
+use super::{Family, Topology, contexts};
+use crate::emission::Coding;
 use crate::{
     Categorical, Chain, Covariance, Emission, Gaussian, GaussianMixture, Hmm, Multinomial, Poisson,
     Result, UNLABELLED,
@@ -44,6 +45,9 @@ const FOR_NUMBERS: [Guess; 7] = [
 ];
 const FOR_SYMBOLS: [Guess; 5] =
     [Guess::Level, Guess::Symbol, Guess::Time, Guess::Level, Guess::Symbol];
+
+/// The share of a state's symbols that it takes from all the data.
+const POOLED_SHARE: f64 = 0.1;
 
 pub(super) struct Starts<'a> {
     states: usize,
@@ -164,11 +168,11 @@ impl<'a> Starts<'a> {
         let Family::Categorical { symbols } = self.family else {
             return self.points.column(rng.random_range(0..self.points.ncols())).to_vec();
         };
-        let scores: Vec<f64> = symbols.iter().map(|_| rng.random()).collect();
-        let score = |&code: &f64| {
-            if code.is_nan() { 0.5 } else { scores[code as usize] }
-        };
-        self.sample.rows.iter().map(score).collect()
+        contexts::scores(
+            self.sample,
+            Coding { symbols: symbols.len(), order: self.outline.order },
+            rng,
+        )
     }
 
     fn counted_chain(&self, labels: &[usize], pull: f64) -> Array2<f64> {
@@ -203,7 +207,9 @@ impl<'a> Starts<'a> {
         Ok(match self.family {
             Family::Categorical { symbols } => {
                 let probs = self.symbol_probs(labels, symbols.len(), rng);
-                Arc::new(Categorical::new(probs)?.with_symbols(symbols.clone())?)
+                let plain = Categorical::new(probs)?.with_symbols(symbols.clone())?;
+                let order = self.outline.order;
+                Arc::new(contexts::counted(plain, order, self.sample, labels, POOLED_SHARE))
             }
             Family::Multinomial => {
                 let emission = Multinomial::new(normalised(self.rates(&members)))?;
@@ -230,7 +236,6 @@ impl<'a> Starts<'a> {
     }
 
     fn symbol_probs(&self, labels: &[usize], symbols: usize, rng: &mut ChaCha8Rng) -> Array2<f64> {
-        const POOLED_SHARE: f64 = 0.1;
         let mut counts = Array2::zeros((self.states, symbols));
         for (&label, &code) in labels.iter().zip(&self.sample.rows) {
             if !code.is_nan() && label < self.states {

@@ -58,11 +58,13 @@ impl FromStr for Topology {
     }
 }
 
-/// Where the chain of a new model is not zero.
+/// Where the chain of a new model is not zero, and how far back its symbols look.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Outline {
     pub topology: Topology,
     pub has_end: bool,
+    /// How many symbols before it a symbol depends on.
+    pub order: usize,
 }
 
 impl Outline {

@@ -98,6 +98,7 @@ impl Hmm {
     /// the result has more than 250 million numbers, or a sequence cannot last that long.
     pub fn forecast(&self, data: &Sequences<'_>, steps: usize, level: f64) -> Result<Forecast> {
         check_options(steps, level)?;
+        crate::emission::require_order_0(self.order(), "forecasts")?;
         let (outlook, states) = (Outlook::new(self, level)?, self.states());
         let row_len = 1 + states + outlook.len();
         if data.count().saturating_mul(steps).saturating_mul(row_len) > MOST_NUMBERS {

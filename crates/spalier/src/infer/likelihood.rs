@@ -55,12 +55,14 @@ impl Hmm {
             return Ok(logs);
         }
         let log_arcs: Vec<f64> = self.chain().arcs().map(|(_, _, p)| p.ln()).collect();
+        let coded = self.coded(data);
+        let read = coded.as_deref().unwrap_or(data);
         let pieces = Runtime::current().map((0..data.steps()).step_by(TASK), |first| {
             let steps = first..data.steps().min(first + TASK);
             let state = |step: usize| path[step].into() as usize;
             let (chain, mut sequence) = (self.chain(), data.locate(first).0);
             let mut sums = vec![(sequence, 0.0)];
-            for (step, mut log) in steps.clone().zip(self.emitted(data, steps, &state)) {
+            for (step, mut log) in steps.clone().zip(self.emitted(read, steps, &state)) {
                 if step == data.range(sequence).end {
                     sequence += 1;
                     sums.push((sequence, 0.0));
@@ -88,7 +90,7 @@ impl Hmm {
         Ok(logs)
     }
 
-    /// The log-density of each step in its state.
+    /// The log-density of each step in its state. Symbols with contexts must be [`Hmm::coded`].
     fn emitted(
         &self,
         data: &Sequences<'_>,
@@ -98,7 +100,7 @@ impl Hmm {
         if let (Some(categorical), Values::Symbols(symbols)) =
             (self.emission().downcast_ref::<Categorical>(), data.values())
         {
-            let probs = categorical.probs();
+            let probs = categorical.by_code().probs();
             return with_codes!(symbols, codes => steps.map(|step| match codes[step] {
                 code if code.is_missing() => 0.0,
                 code => probs.get((state(step), code.value() as usize)).map_or(f64::NEG_INFINITY, |p| p.ln()),

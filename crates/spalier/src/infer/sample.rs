@@ -38,7 +38,12 @@ impl Hmm {
             make_sure_of_room(steps, 4 + 8 * self.emission().width())?;
         }
         let (mut states, lengths) = self.over_emitters().chain().sample(lengths, seed)?;
-        let observations = if self.emission().downcast_ref::<Categorical>().is_some() {
+        let categorical = self.emission().downcast_ref::<Categorical>();
+        let observations = if let Some(emission) = categorical.filter(|_| self.order() > 0) {
+            let mut rng = ChaCha8Rng::seed_from_u64(seed);
+            rng.set_stream(1);
+            Sequences::symbols(emission.sample_in_context(&states, &lengths, &mut rng))
+        } else if categorical.is_some() {
             Sequences::symbols(self.emit(&states, seed, |symbol| symbol as u32)?)
         } else {
             Sequences::numbers(self.emit(&states, seed, |number| number)?, self.emission().width())

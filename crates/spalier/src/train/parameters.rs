@@ -13,7 +13,8 @@ use crate::{
 #[derive(Clone)]
 pub(crate) struct Parameters(pub Vec<Vec<f64>>);
 
-/// The arrays of a built-in family, by their names in the model file. Other families show none.
+/// The arrays of a built-in family, by their names in the model file. Other families show none,
+/// nor do symbols with contexts, whose orders cannot move apart.
 pub(super) fn blocks(emission: &dyn Emission) -> Vec<(&'static str, ArrayViewD<'_, f64>)> {
     if let Some(gaussian) = emission.downcast_ref::<Gaussian>() {
         vec![("means", gaussian.means().into_dyn()), ("covariances", gaussian.covariances())]
@@ -25,6 +26,8 @@ pub(super) fn blocks(emission: &dyn Emission) -> Vec<(&'static str, ArrayViewD<'
         ]
     } else if let Some(poisson) = emission.downcast_ref::<Poisson>() {
         vec![("rates", poisson.rates().into_dyn())]
+    } else if emission.order() > 0 {
+        Vec::new()
     } else {
         let probs = emission.downcast_ref().map(Categorical::probs);
         let probs = probs.or(emission.downcast_ref().map(Multinomial::probs));
@@ -104,7 +107,7 @@ fn next<D: Dimension>(tables: &mut impl Iterator<Item = Vec<f64>>, shape: D) -> 
 
 fn rebuilt(like: &Hmm, tables: Vec<Vec<f64>>) -> Result<Arc<dyn Emission>> {
     let (old, tables) = (like.emission(), &mut tables.into_iter());
-    Ok(if let Some(old) = old.downcast_ref::<Categorical>() {
+    Ok(if let Some(old) = old.downcast_ref::<Categorical>().filter(|old| old.order() == 0) {
         Arc::new(old.with_probs(next(tables, old.probs().raw_dim())))
     } else if let Some(old) = old.downcast_ref::<Multinomial>() {
         let new = Multinomial::new(next(tables, old.probs().raw_dim()))?;

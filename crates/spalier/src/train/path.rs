@@ -49,12 +49,14 @@ impl Hmm {
         let counts = self.emission().statistics_len() + self.chain().arc_count();
         let tasks = (data.steps() / (FEWEST_TASK_STEPS + 16 * counts)).clamp(1, MOST_TASKS);
         let (length, runtime) = (data.steps().div_ceil(tasks), Runtime::current());
+        let coded = self.coded(data);
+        let read = coded.as_deref().unwrap_or(data);
         let mut parts = runtime.map((0..data.steps()).step_by(length), |first| {
             runtime.go_on()?;
             let steps = first..data.steps().min(first + length);
             let mut statistics = count_moves(self.chain(), data, path, steps.clone());
             let (emission, log_prob) =
-                self.count_emissions(data, path, steps, alone.as_deref(), accumulates)?;
+                self.count_emissions(read, path, steps, alone.as_deref(), accumulates)?;
             statistics.emission = emission;
             statistics.log_likelihood += log_prob;
             Ok(statistics)
@@ -78,7 +80,7 @@ impl Hmm {
         if let (Some(categorical), Values::Symbols(symbols)) =
             (emission.downcast_ref::<Categorical>(), data.values())
         {
-            let path = &path[steps.clone()];
+            let (categorical, path) = (categorical.by_code(), &path[steps.clone()]);
             return Ok(with_codes!(symbols, codes => categorical.count(&codes[steps], path)));
         }
         let (runtime, statistics) = (Runtime::current(), vec![0.0; emission.statistics_len()]);

@@ -5,6 +5,7 @@ mod bad_input;
 mod chains;
 mod choosing;
 mod constraints;
+mod contexts;
 mod custom_family;
 mod decoders;
 mod degeneracy;

@@ -102,6 +102,7 @@ impl Fit {
     fn summary_of(&self, data: TrainingData<'_>, level: f64) -> Result<Summary> {
         let (model, most) = (&self.trained, Summary::MOST_PARAMETERS);
         let refused = |problem| Err(Error::Option(problem));
+        crate::emission::require_order_0(model.order(), "standard errors")?;
         if !(level > 0.0 && level < 1.0) {
             return refused(format!("level must be between 0 and 1, such as 0.95, not {level}"));
         } else if !model.has_built_in_family() {
