@@ -36,6 +36,7 @@ from ._model import HMM, load
 from ._predictive import Forecast
 from ._progress import Progress
 from ._results import Path, Sample
+from ._segments import Segment, find_segments
 from ._summary import Estimate, Summary
 from ._tagger import Entity, Rule, Tagger, read_corpus
 from ._tagger_scores import TaggerEvaluation
@@ -66,11 +67,13 @@ __all__ = [
     "Progress",
     "Rule",
     "Sample",
+    "Segment",
     "Summary",
     "Tagger",
     "TaggerEvaluation",
     "Trellis",
     "__version__",
+    "find_segments",
     "fit",
     "good_turing",
     "initial_model",

@@ -32,6 +32,8 @@ class HMM(Decoders, Predictive, Immutable):
         emission: A built-in family, or a `CustomEmission`. Without one, the data is a T×K matrix
             of log-densities.
         states: The states' names.
+        labels: A label for each state. States that share one are reported together by
+            `Path.labels` and `label_posteriors`.
         end: Each state's probability of stopping. A row of `transitions` and its `end` then sum
             to 1.
         columns: The columns of a table that the model describes.
@@ -57,6 +59,7 @@ class HMM(Decoders, Predictive, Immutable):
         emission: BuiltIn | CustomEmission | None = None,
         *,
         states: Iterable[object] | None = None,
+        labels: Iterable[object] | None = None,
         end: ArrayLike | None = None,
         columns: Iterable[object] | str | None = None,
         emit_on: str = "states",
@@ -69,7 +72,7 @@ class HMM(Decoders, Predictive, Immutable):
                 )
             arcs = transitions.tocsr().tocoo()
             transitions, places = arcs.data, (arcs.row, arcs.col)
-        self._build(start, transitions, places, end, emission, states, columns, emit_on)
+        self._build(start, transitions, places, end, emission, states, columns, emit_on, labels)
 
     def _build(
         self,
@@ -81,6 +84,7 @@ class HMM(Decoders, Predictive, Immutable):
         states: Any,
         columns: Any,
         emit_on: Any = "states",
+        labels: Any = None,
     ) -> None:
         if isinstance(emission, BuiltIn):
             emission = emission._core
@@ -93,7 +97,9 @@ class HMM(Decoders, Predictive, Immutable):
             )
         emit_on = text("emit_on", emit_on) or "states"
         states, columns = names("states", states), one_or_more("columns", columns) or None
-        self._adopt(Model(start, probs, places, end, emission, (states, columns), emit_on))
+        core = Model(start, probs, places, end, emission, (states, columns), emit_on)
+        labels = names("labels", labels)
+        self._adopt(core if labels is None else core.with_labels(labels))
 
     def _adopt(self, core: Model) -> None:
         self.__dict__.update(_core=core, _target=core.target)
@@ -108,6 +114,16 @@ class HMM(Decoders, Predictive, Immutable):
     def states(self) -> list[str]:
         """The states' names; "0", "1", "2" and so on if they were given none."""
         return self._core.states()
+
+    @property
+    def labels(self) -> list[str] | None:
+        """Each state's label, if they have any."""
+        return self._core.labels()
+
+    @property
+    def label_names(self) -> list[str]:
+        """The different labels, in order of first appearance. Without labels, `states`."""
+        return self._core.label_names()
 
     @property
     def n_states(self) -> int:
@@ -263,6 +279,23 @@ class HMM(Decoders, Predictive, Immutable):
         table = self._core.probabilities(X, lengths, threads, True)[1]
         return table if layout is FLAT and not as_frame else self._arranged(table, layout, as_frame)
 
+    def label_posteriors(
+        self,
+        X: Any,
+        lengths: Any = None,
+        *,
+        by: Any = None,
+        columns: Any = None,
+        threads: int | None = None,
+        as_frame: bool = False,
+    ) -> Any:
+        """Return the `posteriors` summed by label, with a column for each of `label_names`."""
+        X, lengths, layout = prepare(X, lengths, by, columns, self._target)
+        table = layout.arrange(self._core.label_posteriors(X, lengths, threads))
+        if not as_frame:
+            return table
+        return layout.frames(table, lambda part: dict(zip(self.label_names, part.T, strict=True)))
+
     def smooth(
         self,
         X: Any,
@@ -377,6 +410,7 @@ class HMM(Decoders, Predictive, Immutable):
             self.states,
             self.columns,
             self.emit_on,
+            self.labels,
         )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
@@ -401,7 +435,7 @@ class HMM(Decoders, Predictive, Immutable):
 
 
 def load(path: str | os.PathLike[str]) -> HMM:
-    """Read a model from a JSON, TOML or .hmm file."""
+    """Read a model from a JSON, TOML or .hmm file. "cpg-islands" needs no file."""
     return HMM._wrap(Model.load(_path(path)))
 
 

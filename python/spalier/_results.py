@@ -74,7 +74,15 @@ class Path:
     @property
     def names(self) -> Any:
         """The states' names, shaped like `states`."""
-        names = np.array(self._model.states)
+        return self._named(self._model.states)
+
+    @property
+    def labels(self) -> Any:
+        """The states' labels, shaped like `states`; their names if the model has no labels."""
+        return self._named(self._model.labels or self._model.states)
+
+    def _named(self, by_state: list[str]) -> Any:
+        names = np.array(by_state)
         is_list = isinstance(self.states, list)
         return [names[states] for states in self.states] if is_list else names[self.states]
 

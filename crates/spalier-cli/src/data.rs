@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use spalier::EmitOn;
+use spalier_dna::{Assembly, BACKGROUND};
 use spalier_io::columns::Target;
 use spalier_io::{Dataset, Decimal, Format, Input, Missing, ReadOptions, Table};
 
@@ -11,7 +12,7 @@ use crate::failure::{Failure, Result};
 
 #[derive(Args)]
 pub struct DataArguments {
-    /// CSV, TSV, plain text or FASTA files, compressed or not; - is standard input
+    /// CSV, TSV, plain text, FASTA or FASTQ files, compressed or not; - is standard input
     #[arg(required = true, value_name = "DATA")]
     pub paths: Vec<PathBuf>,
 
@@ -50,6 +51,7 @@ enum DecimalName {
 enum FormatName {
     Table,
     Text,
+    #[value(alias = "fastq")]
     Fasta,
 }
 
@@ -58,28 +60,52 @@ pub enum Source {
     Tables(Vec<Table>),
     Text,
     Fasta,
+    Pieces(Assembly),
+}
+
+/// What becomes of FASTA and FASTQ records.
+#[derive(Clone, Copy)]
+enum Records<'a> {
+    Whole,
+    Cut,
+    /// Cut, and any labels are a BED file. Bases outside its intervals get this state.
+    Annotated {
+        uncovered: Option<&'a str>,
+    },
 }
 
 impl DataArguments {
     pub fn read(&self, target: Target<'_>) -> Result<(Dataset, Source)> {
-        self.read_labelled(target, None, None, EmitOn::States)
+        self.read_with(self.options(target, None), Records::Whole)
+    }
+
+    /// Cuts the records of FASTA and FASTQ at their gaps.
+    pub fn read_pieces(&self, target: Target<'_>) -> Result<(Dataset, Source)> {
+        self.read_with(self.options(target, None), Records::Cut)
     }
 
     pub fn read_labelled(
         &self,
         target: Target<'_>,
         labels: Option<&str>,
+        uncovered: Option<&str>,
         weights: Option<&str>,
         emit_on: EmitOn,
     ) -> Result<(Dataset, Source)> {
         let states_left = emit_on == EmitOn::Transitions;
-        self.read_with(ReadOptions { states_left, weights, ..self.options(target, labels) })
+        let options = ReadOptions { states_left, weights, ..self.options(target, labels) };
+        let state = Some(uncovered.unwrap_or(BACKGROUND)).filter(|&name| name != "unknown");
+        let (dataset, source) = self.read_with(options, Records::Annotated { uncovered: state })?;
+        if uncovered.is_some() && !matches!(source, Source::Pieces(_)) {
+            return Err(Failure::usage("--uncovered applies to FASTA and FASTQ", "leave it out"));
+        }
+        Ok((dataset, source))
     }
 
     /// Reads labels that are to be compared with a model's states, whatever they are called.
     pub fn read_with_truth(&self, target: Target<'_>, labels: &str) -> Result<Dataset> {
         let options = ReadOptions { free_labels: true, ..self.options(target, Some(labels)) };
-        Ok(self.read_with(options)?.0)
+        Ok(self.read_with(options, Records::Whole)?.0)
     }
 
     fn options<'a>(&'a self, target: Target<'a>, labels: Option<&'a str>) -> ReadOptions<'a> {
@@ -100,12 +126,18 @@ impl DataArguments {
         }
     }
 
-    fn read_with(&self, options: ReadOptions<'_>) -> Result<(Dataset, Source)> {
+    fn read_with(
+        &self,
+        options: ReadOptions<'_>,
+        records: Records<'_>,
+    ) -> Result<(Dataset, Source)> {
         let ReadOptions { target, labels, weights, .. } = options;
         let first = Input::open(&self.paths[0])?;
         let format = self.format_of(&first, &options)?;
+        let is_bed = format == Format::Fasta && matches!(records, Records::Annotated { .. });
+        let label_column = labels.filter(|_| !is_bed);
         if format != Format::Table
-            && (!self.columns.is_empty() || options.by.or(labels).or(weights).is_some())
+            && (!self.columns.is_empty() || options.by.or(label_column).or(weights).is_some())
         {
             let message = format!("{} is not a table, so it has no columns", first.name());
             return Err(Failure::usage(
@@ -128,7 +160,20 @@ impl DataArguments {
                 (dataset, Source::Tables(tables))
             }
             Format::Text => (spalier_io::read_text(inputs, &options)?, Source::Text),
-            Format::Fasta => (spalier_dna::read_fasta(inputs, target)?, Source::Fasta),
+            Format::Fasta if matches!(records, Records::Whole) => {
+                (spalier_dna::read_fasta(inputs, target)?, Source::Fasta)
+            }
+            Format::Fasta => {
+                let bed = labels.map(|path| Input::open(Path::new(path))).transpose()?;
+                let (mut dataset, assembly) = spalier_dna::read_assembly(inputs, target)?;
+                if let (Some(bed), Records::Annotated { uncovered }) = (bed, records) {
+                    let model = if let Target::Model(model) = target { Some(model) } else { None };
+                    let genome = (&dataset, &assembly);
+                    dataset.labels =
+                        Some(spalier_dna::read_annotation(bed, genome, uncovered, model)?);
+                }
+                (dataset, Source::Pieces(assembly))
+            }
         })
     }
 

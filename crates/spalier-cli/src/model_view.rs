@@ -55,9 +55,10 @@ pub fn heading(model: &Hmm) -> String {
 fn occupancy(model: &Hmm, states: &[String]) -> Grid {
     let chain = model.chain();
     let (stationary, dwell_times) = (chain.stationary(), chain.dwell_times());
-    let mut grid = Grid::new(1);
+    let names = 1 + usize::from(model.labels().is_some());
+    let mut grid = Grid::new(names);
     grid.row(
-        &["state"],
+        &["state", "label"][..names],
         ["start", "stationary", "mean dwell"].into_iter().chain(chain.end().map(|_| "end")),
     );
     for (state, name) in states.iter().enumerate() {
@@ -66,7 +67,11 @@ fn occupancy(model: &Hmm, states: &[String]) -> Grid {
             stationary.as_ref().map_or("not found".into(), |shares| probability(shares[state])),
             quantity(dwell_times[state]),
         ];
-        grid.row(&[name], cells.into_iter().chain(chain.end().map(|end| probability(end[state]))));
+        let label = model.labels().map_or("", |labels| &labels[state]);
+        grid.row(
+            &[name, label][..names],
+            cells.into_iter().chain(chain.end().map(|end| probability(end[state]))),
+        );
     }
     grid
 }

@@ -10,7 +10,7 @@ pub fn for_problem(problem: &Problem) -> Option<String> {
     let remedy = match problem {
         Problem::Truncated { .. } | Problem::Damaged { .. } => "copy or download the file again",
         Problem::Unreadable(_) => {
-            "give CSV, TSV, plain text or FASTA; it may be compressed with gzip, bzip2 or xz"
+            "give CSV, TSV, plain text, FASTA or FASTQ; it may be compressed with gzip, bzip2 or xz"
         }
         Problem::Unwritable(_) => "write a plain file, or one whose name ends in .gz",
         Problem::ModelAsData | Problem::DataAsModel => {
@@ -45,6 +45,7 @@ pub fn for_problem(problem: &Problem) -> Option<String> {
         Problem::NotALetterModel => {
             "use a model with, for example, \"symbols\": [\"A\", \"C\", \"G\", \"T\"]"
         }
+        Problem::Genome { remedy, .. } => remedy,
         Problem::Observation { .. } => "correct the value, or write NA to leave it out",
         Problem::Label(_) => "correct the label or leave it empty, or use a model that allows it",
         Problem::Impossible { .. } => {

@@ -7,7 +7,7 @@ const AMINO_ACIDS: &str = "ACDEFGHIKLMNPQRSTVWY";
 /// Codes for a choice of residues, the two rare ones, the stop, and alignment gaps.
 const UNCERTAIN_AMINO_ACIDS: &str = "XBZJUO*-.";
 
-const MISSING: u8 = u8::MAX;
+pub(crate) const MISSING: u8 = u8::MAX;
 const UNKNOWN: u8 = u8::MAX - 1;
 
 /// The code of every byte: a symbol's index, missing, or unknown.

@@ -1,10 +1,11 @@
-//! Reads FASTA a block at a time, so that only the bases are ever held in memory.
+//! Reads FASTA and FASTQ a block at a time, so that only the bases are ever held in memory.
 
 use spalier::Sequences;
 use spalier_io::columns::{DataError, FamilyName, Grouping, Target};
 use spalier_io::{Dataset, Input, LineMap, Origin, Place, Problem, Result};
 
 use crate::alphabet::Alphabet;
+use crate::fastq::Fastq;
 
 const BLOCK_BYTES: usize = 1 << 18;
 
@@ -16,42 +17,64 @@ pub fn read_fasta(
     inputs: impl IntoIterator<Item = Result<Input>>,
     target: Target<'_>,
 ) -> Result<Dataset> {
-    let (mut records, mut origin) = (Records::default(), Origin::default());
-    let of_model = target.symbols().map(Alphabet::new);
-    for input in inputs {
-        let mut input = input?;
-        if target.takes_numbers() || matches!(of_model, Some(None)) {
-            return Err(input.error(Problem::NotALetterModel));
+    Encoded::read(inputs, target)?.into_dataset()
+}
+
+/// The symbols of all records end to end, and each record's name and length.
+pub(crate) struct Encoded {
+    pub letters: Vec<u8>,
+    pub lengths: Vec<(String, usize)>,
+    pub origin: Origin,
+    alphabet: Alphabet,
+}
+
+impl Encoded {
+    pub fn read(
+        inputs: impl IntoIterator<Item = Result<Input>>,
+        target: Target<'_>,
+    ) -> Result<Self> {
+        let (mut records, mut origin) = (Records::default(), Origin::default());
+        let of_model = target.symbols().map(Alphabet::new);
+        for input in inputs {
+            let mut input = input?;
+            if target.takes_numbers() || matches!(of_model, Some(None)) {
+                return Err(input.error(Problem::NotALetterModel));
+            }
+            let lines = records.read(&mut input)?;
+            origin.push(input.name(), lines);
         }
-        let lines = records.read(&mut input)?;
-        origin.push(input.name(), lines);
-    }
-    let Records { mut letters, mut lengths } = records;
-    lengths.retain(|&(_, length)| length > 0);
-    if lengths.is_empty() {
-        return Err(origin.place(None).error(DataError::NoData));
+        let Records { mut letters, mut lengths, .. } = records;
+        lengths.retain(|&(_, length)| length > 0);
+        if lengths.is_empty() {
+            return Err(origin.place(None).error(DataError::NoData));
+        }
+
+        let alphabet = of_model.flatten().unwrap_or_else(|| Alphabet::infer(&letters));
+        alphabet.encode(&mut letters).map_err(|(row, letter)| {
+            let (symbol, known) = (letter.escape_ascii().to_string(), alphabet.symbols.clone());
+            origin.place(Some(row)).error(DataError::UnknownSymbol { row, symbol, known })
+        })?;
+        Ok(Self { letters, lengths, origin, alphabet })
     }
 
-    let alphabet = of_model.flatten().unwrap_or_else(|| Alphabet::infer(&letters));
-    alphabet.encode(&mut letters).map_err(|(row, letter)| {
-        let (symbol, known) = (letter.escape_ascii().to_string(), alphabet.symbols.clone());
-        origin.place(Some(row)).error(DataError::UnknownSymbol { row, symbol, known })
-    })?;
-    let grouping = Grouping::from_named(lengths);
-    let sequences = Sequences::symbols(letters)
-        .and_then(|sequences| sequences.with_lengths(grouping.lengths().iter().copied()))
-        .map_err(|error| origin.place(None).error(error))?;
-    let (family, symbols) = (FamilyName::Categorical, alphabet.symbols);
-    Ok(Dataset {
-        sequences,
-        family,
-        symbols,
-        columns: None,
-        labels: None,
-        weights: None,
-        grouping,
-        origin,
-    })
+    pub fn into_dataset(self) -> Result<Dataset> {
+        let Self { letters, lengths, origin, alphabet } = self;
+        let grouping = Grouping::from_named(lengths);
+        let sequences = Sequences::symbols(letters)
+            .and_then(|sequences| sequences.with_lengths(grouping.lengths().iter().copied()))
+            .map_err(|error| origin.place(None).error(error))?;
+        let (family, symbols) = (FamilyName::Categorical, alphabet.symbols);
+        Ok(Dataset {
+            sequences,
+            family,
+            symbols,
+            columns: None,
+            labels: None,
+            weights: None,
+            grouping,
+            origin,
+        })
+    }
 }
 
 /// The letters of all records end to end, and each record's name and length.
@@ -59,12 +82,14 @@ pub fn read_fasta(
 struct Records {
     letters: Vec<u8>,
     lengths: Vec<(String, usize)>,
+    /// Set while the file is FASTQ.
+    fastq: Option<Fastq>,
 }
 
 /// A line in progress. It can span blocks: a chromosome may be one line.
 #[derive(Default)]
 struct Line {
-    /// The text of a header or comment.
+    /// The text of a header, a comment or qualities.
     text: Vec<u8>,
     letters: usize,
 }
@@ -80,6 +105,9 @@ impl Records {
             if is_last {
                 block.push(b'\n');
             }
+            if number == 1 && line.letters == 0 && line.text.is_empty() {
+                self.fastq = block.trim_ascii_start().starts_with(b"@").then_some(Fastq::Header);
+            }
             let mut start = 0;
             for end in memchr::memchr2_iter(b'\n', b'\r', &block) {
                 self.continue_line(&mut line, &block[start..end]);
@@ -94,6 +122,7 @@ impl Records {
             }
             self.continue_line(&mut line, &block[start..]);
             if is_last {
+                self.fastq.map_or(Ok(()), Fastq::end_file).map_err(|cause| input.error(cause))?;
                 return Ok(lines);
             }
         }
@@ -101,8 +130,11 @@ impl Records {
 
     #[inline]
     fn continue_line(&mut self, line: &mut Line, piece: &[u8]) {
-        let starts_text =
-            line.letters == 0 && matches!(piece.trim_ascii_start(), [b'>' | b';', ..]);
+        let starts_text = line.letters == 0
+            && match self.fastq {
+                Some(fastq) => fastq.is_text(piece),
+                None => matches!(piece.trim_ascii_start(), [b'>' | b';', ..]),
+            };
         if starts_text || !line.text.is_empty() {
             line.text.extend_from_slice(piece);
             return;
@@ -118,7 +150,11 @@ impl Records {
     }
 
     fn end_line(&mut self, line: &mut Line, earlier_records: usize) -> Result<(), Problem> {
-        if let [b'>', header @ ..] = line.text.trim_ascii() {
+        let header = match &mut self.fastq {
+            Some(fastq) => fastq.end_line(line.text.trim_ascii(), line.letters)?,
+            None => line.text.trim_ascii().strip_prefix(b">"),
+        };
+        if let Some(header) = header {
             let header = String::from_utf8_lossy(header);
             let name = header.split_whitespace().next().ok_or(Problem::NoRecordName)?;
             if name.contains(char::REPLACEMENT_CHARACTER) {

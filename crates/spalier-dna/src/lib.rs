@@ -1,4 +1,4 @@
-//! Biological sequences for [`spalier`]: FASTA in, BED out, at one byte per base.
+//! Biological sequences for [`spalier`]: FASTA and FASTQ in, BED out, at one byte per base.
 //!
 //! ```
 //! use spalier_io::Input;
@@ -13,8 +13,23 @@
 //! ```
 
 mod alphabet;
+mod annotation;
+mod assembly;
 mod bed;
 mod fasta;
+mod fastq;
+mod intervals;
+mod ready;
 
-pub use bed::BedWriter;
+pub use annotation::read_annotation;
+pub use assembly::{Assembly, Piece, SHORTEST_GAP, read_assembly};
+pub use bed::{Segment, Segmentation, chosen_groups};
 pub use fasta::read_fasta;
+pub use ready::{cpg_islands, load_model};
+
+/// The label of whatever is not a feature.
+pub const BACKGROUND: &str = "background";
+
+fn fault(cause: impl Into<String>, remedy: &'static str) -> spalier_io::Problem {
+    spalier_io::Problem::Genome { cause: cause.into(), remedy }
+}

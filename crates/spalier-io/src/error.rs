@@ -101,6 +101,8 @@ pub enum Problem {
     NotALetterModel,
     #[error("{}{problem}", column.as_ref().map_or(String::new(), |name| format!("column {name:?}: ")))]
     Observation { column: Option<String>, problem: String },
+    #[error("{cause}")]
+    Genome { cause: String, remedy: &'static str },
     #[error("{0}")]
     Label(String),
     #[error("sequence {sequence:?} is impossible under the model: no path reaches step {step}")]

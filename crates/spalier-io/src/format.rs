@@ -10,7 +10,7 @@ pub enum Format {
     Table,
     /// One sequence per line.
     Text,
-    /// Named records of letters.
+    /// Named records of letters: FASTA or FASTQ.
     Fasta,
 }
 
@@ -21,12 +21,10 @@ impl Format {
         let third_line = head.split(|&byte| byte == b'\n').nth(2).unwrap_or_default();
         Ok(match input.extension().as_str() {
             "csv" | "tsv" | "tab" => Self::Table,
-            "fa" | "fasta" | "fna" | "faa" | "fas" => Self::Fasta,
+            "fa" | "fasta" | "fna" | "faa" | "fas" | "fq" | "fastq" => Self::Fasta,
             "json" | "toml" => return Err(input.error(Problem::ModelAsData)),
             _ if head.starts_with(b">") => Self::Fasta,
-            _ if head.starts_with(b"@") && third_line.starts_with(b"+") => {
-                return Err(input.error(Problem::Unreadable("FASTQ")));
-            }
+            _ if head.starts_with(b"@") && third_line.starts_with(b"+") => Self::Fasta,
             _ if !options.columns.is_empty() || options.by.is_some() => Self::Table,
             _ if looks_like_table(head, options) => Self::Table,
             _ => Self::Text,

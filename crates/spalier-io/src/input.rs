@@ -112,7 +112,7 @@ impl Input {
     }
 
     /// Reads all of the text, with `\n` ending each line.
-    pub(crate) fn read_string(&mut self) -> Result<String> {
+    pub fn read_string(&mut self) -> Result<String> {
         let mut bytes = Vec::new();
         self.read_more(&mut bytes, usize::MAX)?;
         let text = String::from_utf8(bytes).map_err(|error| {

@@ -61,6 +61,8 @@ pub struct Origin {
     files: Vec<(String, LineMap)>,
     /// The row that follows each file's last.
     ends: Vec<usize>,
+    /// The first row of each stretch that was kept, and the row that it was in the files.
+    kept: Vec<(usize, usize)>,
 }
 
 impl Origin {
@@ -70,14 +72,27 @@ impl Origin {
         self.files.push((file.to_owned(), lines));
     }
 
+    /// Records that rows were left out. Takes the first row of each stretch that remains, in order,
+    /// with the row that it used to be.
+    pub fn keep_stretches(&mut self, kept: Vec<(usize, usize)>) {
+        self.kept = kept;
+    }
+
+    fn as_read(&self, row: usize) -> usize {
+        let earlier = &self.kept[..self.kept.partition_point(|&(first, _)| first <= row)];
+        earlier.last().map_or(row, |(first, read)| read + row - first)
+    }
+
     /// The file that a row or a step came from. Grouping never moves a row to another file.
     pub fn file_of(&self, row: usize) -> &str {
+        let row = self.as_read(row);
         &self.files[self.ends.partition_point(|&end| end <= row)].0
     }
 
     /// The file and line of `row`, or the files as a whole if there is no row to blame.
     pub fn place(&self, row: Option<usize>) -> Place {
         let place_of = |row| {
+            let row = self.as_read(row);
             let index = self.ends.partition_point(|&end| end <= row);
             let (file, lines) = self.files.get(index)?;
             Some(Place::line(file, lines.line(row + lines.items - self.ends[index])?))

@@ -48,7 +48,10 @@ pub fn tabulate(
     rows.readwrite().make_nonwriteable();
     let emission = Tabulated::new(family, rows.as_any(), model.states(), interruption)?;
     let model = Hmm::new(model.chain().clone(), emission)
-        .and_then(|new| new.with_state_names(model.state_names()));
+        .and_then(|new| new.with_state_names(model.state_names()))
+        .and_then(|new| {
+            model.labels().map(<[String]>::to_vec).into_iter().try_fold(new, Hmm::with_labels)
+        });
     let numbers = Sequences::numbers(numbers, 1)
         .and_then(|all| all.with_lengths(data.ranges().map(|range| range.len())));
     Ok((model.map_err(from_engine)?, numbers.map_err(from_engine)?))

@@ -77,6 +77,7 @@ pub fn from_file(error: spalier_io::Error) -> PyErr {
             }
             None => PyOSError::new_err(error.to_string()),
         },
+        Problem::Genome { remedy, .. } => wrong_value(format!("{error}; {remedy}")),
         _ => wrong_value(error.to_string()),
     }
 }

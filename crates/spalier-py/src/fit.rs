@@ -124,6 +124,7 @@ fn finished(py: Python<'_>, hmm: Hmm, input: &Input<'_>) -> PyResult<Model> {
         (Some(custom), _) => Model::with_custom(
             hmm.chain().clone(),
             Some(hmm.state_names()),
+            hmm.labels().map(<[String]>::to_vec),
             custom.family.clone_ref(py),
         ),
         (None, Some(names)) => hmm.with_columns(names.to_vec()).map(Model::from),

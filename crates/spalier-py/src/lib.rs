@@ -11,6 +11,7 @@ mod fit;
 mod input;
 mod model;
 mod predictive;
+mod segments;
 mod summary;
 mod table;
 mod tagger;
@@ -36,6 +37,8 @@ mod _core {
     use crate::model::Model;
     #[pymodule_export]
     use crate::predictive::{forecast, residuals};
+    #[pymodule_export]
+    use crate::segments::find_segments;
     #[pymodule_export]
     use crate::table::{Data, choose_columns, encode, find_column, find_states_left};
     #[pymodule_export]

@@ -47,12 +47,14 @@ impl Model {
     pub fn with_custom(
         chain: Chain,
         names: Option<Vec<String>>,
+        labels: Option<Vec<String>>,
         family: Py<PyAny>,
     ) -> spalier::Result<Self> {
         let (emission, target) =
             (LogDensities::new(chain.states()), Target::Family(FamilyName::Gaussian).into());
+        let hmm = named(Hmm::new(chain, emission)?, names, None)?;
         Ok(Self {
-            hmm: named(Hmm::new(chain, emission)?, names, None)?,
+            hmm: labels.into_iter().try_fold(hmm, Hmm::with_labels)?,
             custom: Some(family),
             target,
         })
@@ -156,7 +158,7 @@ impl Model {
                 }
                 None => Arc::new(LogDensities::new(chain.states())),
                 Some((family, Err(_))) => {
-                    return Self::with_custom(chain, states, family.clone().unbind())
+                    return Self::with_custom(chain, states, None, family.clone().unbind())
                         .map_err(from_engine);
                 }
             };
@@ -172,7 +174,7 @@ impl Model {
             Ok(_) => wrong_value(format!("{} holds a tagger: use Tagger.load", path.display())),
             Err(_) => from_file(error),
         };
-        py.detach(|| spalier_io::load_model(&path)).map(Self::from).map_err(explain)
+        py.detach(|| spalier_dna::load_model(&path)).map(Self::from).map_err(explain)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -185,6 +187,31 @@ impl Model {
 
     fn states(&self) -> Vec<String> {
         self.hmm.state_names()
+    }
+
+    fn labels(&self) -> Option<&[String]> {
+        self.hmm.labels()
+    }
+
+    fn with_labels(&self, py: Python<'_>, labels: Vec<String>) -> PyResult<Self> {
+        let hmm = self.hmm.clone().with_labels(labels).map_err(from_engine)?;
+        let custom = self.custom.as_ref().map(|family| family.clone_ref(py));
+        Ok(Self { hmm, custom, target: self.target.clone() })
+    }
+
+    fn label_names(&self) -> Vec<String> {
+        self.hmm.groups().names
+    }
+
+    fn label_posteriors<'py>(
+        &self,
+        x: &Any<'py>,
+        lengths: Option<&Any<'py>>,
+        threads: Option<&Any<'py>>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let table =
+            self.ask((x, lengths, threads), |question| question.answer(Hmm::label_posteriors));
+        Ok(table?.into_pyarray(x.py()))
     }
 
     fn emit_on(&self) -> String {

@@ -12,6 +12,7 @@ use crate::{Categorical, Chain, Emission, Error, Frozen, Result, Sequences, chec
 pub struct Hmm {
     plan: Arc<Plan>,
     state_names: Option<Arc<[String]>>,
+    labels: Option<Arc<[String]>>,
     columns: Option<Arc<[String]>>,
 }
 
@@ -38,7 +39,7 @@ impl Hmm {
     }
 
     pub(crate) fn from_plan(plan: Arc<Plan>) -> Self {
-        Self { plan, state_names: None, columns: None }
+        Self { plan, state_names: None, labels: None, columns: None }
     }
 
     /// Names the states.
@@ -48,6 +49,27 @@ impl Hmm {
     pub fn with_state_names(self, names: Vec<String>) -> Result<Self> {
         check::names("states", &names, self.states())?;
         Ok(Self { state_names: Some(names.into()), ..self })
+    }
+
+    /// Gives each state a label. States with the same label form one of [`Hmm::groups`].
+    ///
+    /// # Errors
+    /// Unless there is one label per state, and none is blank.
+    pub fn with_labels(self, labels: Vec<String>) -> Result<Self> {
+        let (found, states) = (labels.len(), self.states());
+        if found != states {
+            let problem = format!("labels has {found} names, but the model has {states} states");
+            return Err(Error::Shape(problem));
+        }
+        if labels.iter().any(|label| label.trim().is_empty()) {
+            return Err(Error::Shape("labels has a blank name".into()));
+        }
+        Ok(Self { labels: Some(labels.into()), ..self })
+    }
+
+    /// The same model, with each state a group of its own.
+    pub fn without_labels(self) -> Self {
+        Self { labels: None, ..self }
     }
 
     /// Records which columns of a table the model describes.
@@ -67,6 +89,11 @@ impl Hmm {
     /// The states' names; "0", "1", "2" and so on if they were given none.
     pub fn state_names(&self) -> Vec<String> {
         check::names_or_numbers(self.state_names.as_deref(), self.states())
+    }
+
+    /// Each state's label, if they have any.
+    pub fn labels(&self) -> Option<&[String]> {
+        self.labels.as_deref()
     }
 
     /// The columns that the model describes, if recorded.
@@ -182,6 +209,7 @@ impl fmt::Debug for Hmm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Hmm")
             .field("states", &self.state_names())
+            .field("labels", &self.labels())
             .field("columns", &self.columns())
             .field("emit_on", &self.emit_on())
             .field("chain", self.chain())

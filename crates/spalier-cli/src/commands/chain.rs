@@ -88,7 +88,7 @@ fn fit(arguments: &Fit, json: bool) -> Result {
 }
 
 fn classes(arguments: &Classes, json: bool) -> Result {
-    let model = spalier_io::load_model(&arguments.model)?;
+    let model = spalier_dna::load_model(&arguments.model)?;
     let (chain, names) = (model.chain(), model.state_names());
     let classes = chain.closed_classes()?;
     let after = arguments.after.map(|moves| chain.distribution_after(moves)).transpose()?;

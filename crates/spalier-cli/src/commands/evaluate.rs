@@ -37,7 +37,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result {
-    let model = spalier_io::load_model(&arguments.model)?;
+    let model = spalier_dna::load_model(&arguments.model)?;
     let activity = Activity::new("reading");
     let dataset = arguments.data.read_with_truth(Target::Model(&model), &arguments.labels)?;
     let labels = dataset.labels.as_ref().expect("a column of labels was named");

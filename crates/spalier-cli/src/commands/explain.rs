@@ -39,7 +39,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result {
-    let model = spalier_io::load_model(&arguments.model)?;
+    let model = spalier_dna::load_model(&arguments.model)?;
     let words = &arguments.data.paths;
     let is_file = |word: &PathBuf| word == Path::new("-") || word.exists() && !word.is_dir();
     let dataset = match words.iter().all(is_file) {

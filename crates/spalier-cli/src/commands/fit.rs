@@ -31,9 +31,13 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", default_value_t)]
     criterion: Criterion,
 
-    /// The column that holds each row's state, where it is known
-    #[arg(long, value_name = "COLUMN")]
+    /// The column that holds each row's state, where it is known; for FASTA, a BED file
+    #[arg(long, value_name = "COLUMN|BED")]
     labels: Option<String>,
+
+    /// The state of bases outside the BED file's intervals, or unknown [default: background]
+    #[arg(long, value_name = "STATE", requires = "labels")]
+    uncovered: Option<String>,
 
     /// categorical, multinomial, poisson, gaussian or gaussian_mixture [default: categorical for
     /// text, gaussian for numbers with fractions]
@@ -165,14 +169,20 @@ fn states(text: &str) -> std::result::Result<RangeInclusive<usize>, &'static str
 
 pub fn run(arguments: &Arguments, json: bool) -> Result {
     let frozen = Frozen::from_names(&arguments.freeze)?;
-    check_output(arguments.output.as_deref(), &arguments.data.paths)?;
-    let initial = arguments.init.as_deref().map(spalier_io::load_model).transpose()?;
+    let bed = arguments.labels.as_ref().map(PathBuf::from);
+    check_output(arguments.output.as_deref(), arguments.data.paths.iter().chain(&bed))?;
+    let initial = arguments.init.as_deref().map(spalier_dna::load_model).transpose()?;
     let activity = Activity::new("reading");
     let target = arguments.target(initial.as_ref())?;
     let emit_on = arguments.emit_on.or(initial.as_ref().map(Hmm::emit_on)).unwrap_or_default();
     let weights = arguments.weights.as_deref();
-    let (dataset, _) =
-        arguments.data.read_labelled(target, arguments.labels.as_deref(), weights, emit_on)?;
+    let (dataset, _) = arguments.data.read_labelled(
+        target,
+        arguments.labels.as_deref(),
+        arguments.uncovered.as_deref(),
+        weights,
+        emit_on,
+    )?;
     let mut training = match &initial {
         Some(model) => Training::from_model(model),
         None => arguments.seeded_training(&dataset)?,

@@ -38,7 +38,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, json: bool) -> Result {
     let path = arguments.output.as_deref();
     check_output(path, arguments.data.paths.iter().chain([&arguments.model]))?;
-    let model = spalier_io::load_model(&arguments.model)?;
+    let model = spalier_dna::load_model(&arguments.model)?;
     let (dataset, _) = arguments.data.read(Target::Model(&model))?;
     let forecast = model
         .forecast(&dataset.sequences, arguments.steps, arguments.level)

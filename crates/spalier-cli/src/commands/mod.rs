@@ -12,6 +12,7 @@ pub mod sample;
 pub mod score;
 pub mod show;
 pub mod tagger;
+mod tracks;
 
 use std::fmt::Display;
 use std::path::Path;

@@ -41,7 +41,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, json: bool) -> Result {
     let (path, &Arguments { kind, seed, midpoints, .. }) = (arguments.output.as_deref(), arguments);
     check_output(path, arguments.data.paths.iter().chain([&arguments.model]))?;
-    let model = spalier_io::load_model(&arguments.model)?;
+    let model = spalier_dna::load_model(&arguments.model)?;
     let (dataset, source) = arguments.data.read(Target::Model(&model))?;
     let residuals = model
         .residuals(&dataset.sequences, Residuals { kind, seed, midpoints })

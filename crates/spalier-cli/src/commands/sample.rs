@@ -42,7 +42,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, json: bool) -> Result {
     let path = arguments.output.as_deref();
     check_output(path, [&arguments.model])?;
-    let model = spalier_io::load_model(&arguments.model)?;
+    let model = spalier_dna::load_model(&arguments.model)?;
     let (length, count) = (arguments.length.get(), arguments.sequences.get());
     if length.saturating_mul(count).saturating_mul(model.emission().width()) > MAX_VALUES {
         let message = format!("a sample can hold at most {MAX_VALUES} values");

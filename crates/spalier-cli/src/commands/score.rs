@@ -23,7 +23,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result {
-    let model = spalier_io::load_model(&arguments.model)?;
+    let model = spalier_dna::load_model(&arguments.model)?;
     let activity = Activity::new("reading");
     let (dataset, _) = arguments.data.read(Target::Model(&model))?;
     activity.now("scoring");

@@ -4,6 +4,7 @@ mod bad_input;
 mod commands;
 mod decoders;
 mod docs;
+mod genomes;
 mod predictive;
 mod support;
 mod tagger;

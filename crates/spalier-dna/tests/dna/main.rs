@@ -2,7 +2,7 @@
 
 use spalier::ndarray::{Array2, array};
 use spalier::{Categorical, Chain, Hmm};
-use spalier_dna::{BedWriter, read_fasta};
+use spalier_dna::{Segmentation, read_assembly, read_fasta};
 use spalier_io::columns::Target;
 use spalier_io::{Dataset, Input, Output, Result};
 
@@ -83,12 +83,14 @@ fn faults_are_reported_at_their_line() {
 #[test]
 fn segments_end_with_their_record_and_are_scored_by_their_posteriors() {
     let model = model_of("ACGT").with_state_names(vec!["AT rich".into(), "GC".into()]).unwrap();
-    let dataset = read(">a\nACGTA\n>b\nGG\n", Target::Model(&model)).unwrap();
+    let input = Input::from_bytes("g.fa", ">a\nACGTA\n>b\nGG\n");
+    let (dataset, assembly) = read_assembly([input], Target::Model(&model)).unwrap();
     let directory = tempfile::tempdir().unwrap();
     let file = directory.path().join("out.bed");
     let mut output = Output::create(&file).unwrap();
-    BedWriter::new(&model, &dataset)
-        .write_with_scores(&mut output, &[0_u8, 0, 0, 1, 1, 1, 1])
+    Segmentation::new(&model, &dataset, &assembly)
+        .unwrap()
+        .write_scored_bed(&mut output, &[0_u8, 0, 0, 1, 1, 1, 1], &[0, 1])
         .unwrap();
     output.finish().unwrap();
     let expected = "a\t0\t3\tAT_rich\t750\na\t3\t5\tGC\t250\nb\t0\t2\tGC\t250\n";

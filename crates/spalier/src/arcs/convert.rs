@@ -23,7 +23,9 @@ impl Hmm {
                 Error::parameter("end", state, problem).with_state_names(&self.state_names())
             );
         }
-        self.lend_names(self.over_emitters(), self.emitter_names())
+        let entered =
+            |labels: &[String]| self.chain().arcs().map(|(_, to, _)| labels[to].clone()).collect();
+        self.lend_names(self.over_emitters(), self.emitter_names(), self.labels().map(entered))
     }
 
     /// The model that emits on its transitions and gives every path the same probability. Each arc
@@ -46,8 +48,9 @@ impl Hmm {
         while names.contains(&name) {
             name.push('_');
         }
+        let labels = self.labels().map(|labels| [labels, std::slice::from_ref(&name)].concat());
         names.push(name);
-        self.lend_names(model, names)
+        self.lend_names(model, names, labels)
     }
 
     /// A model on the arcs of `chain`, each of which emits like the state of this one that it enters.
@@ -68,10 +71,17 @@ impl Hmm {
         let Some(emission) = selected.transpose()?.flatten() else { return Ok(self.clone()) };
         let chain =
             Chain::from_arcs(old.start().to_vec(), old.arcs(), old.end().map(<[f64]>::to_vec))?;
-        self.lend_names(Self::emitting_on(self.emit_on(), chain, emission)?, self.state_names())
+        let model = Self::emitting_on(self.emit_on(), chain, emission)?;
+        self.lend_names(model, self.state_names(), self.labels().map(<[String]>::to_vec))
     }
 
-    fn lend_names(&self, other: Self, states: Vec<String>) -> Result<Self> {
+    fn lend_names(
+        &self,
+        other: Self,
+        states: Vec<String>,
+        labels: Option<Vec<String>>,
+    ) -> Result<Self> {
+        let other = labels.into_iter().try_fold(other, Self::with_labels)?;
         let columns = self.columns().map(<[String]>::to_vec);
         columns.into_iter().try_fold(other.with_state_names(states)?, Self::with_columns)
     }

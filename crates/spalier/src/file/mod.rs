@@ -71,8 +71,8 @@ impl Hmm {
         read_with(text, arc_list::read)
     }
 
-    /// Writes the model as a `.hmm` file, after [`Hmm::to_transition_emitting`]. The names of
-    /// columns are not kept.
+    /// Writes the model as a `.hmm` file, after [`Hmm::to_transition_emitting`]. Labels and the
+    /// names of columns are not kept.
     ///
     /// # Errors
     /// [`Error::File`] if the model is not categorical, has end probabilities, or has names that

@@ -13,8 +13,8 @@ use crate::{
     Multinomial, Poisson,
 };
 
-const KEYS: [&str; 8] =
-    ["format", "states", "columns", "emit_on", "start", "transitions", "end", "emission"];
+const KEYS: [&str; 9] =
+    ["format", "states", "labels", "columns", "emit_on", "start", "transitions", "end", "emission"];
 
 pub(super) const MOST_PROBS: usize = 1 << 28;
 
@@ -54,6 +54,9 @@ pub(super) fn model(root: &Node) -> Read<Hmm> {
     if let Some(field) = root.get("states") {
         let named = model.with_state_names(states.list.clone());
         model = named.map_err(|error| field.blame(error))?;
+    }
+    if let Some(field) = root.get("labels") {
+        model = model.with_labels(field.names()?).map_err(|error| field.blame(error))?;
     }
     if let Some(field) = root.get("columns") {
         let named = model.with_columns(field.names()?);

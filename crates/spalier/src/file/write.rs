@@ -34,6 +34,7 @@ pub(super) fn model(model: &Hmm) -> Result<Vec<(String, Node)>> {
     let entries = [
         ("format", Some(Node::Text(format))),
         ("states", Some(Node::texts(&names))),
+        ("labels", model.labels().map(Node::texts)),
         ("columns", model.columns().map(Node::texts)),
         ("emit_on", arcs.as_ref().map(|_| Node::Text(model.emit_on().to_string()))),
         ("start", Some(vector(chain.start()))),
