@@ -12,6 +12,7 @@ mod genes;
 mod input;
 mod model;
 mod predictive;
+mod segments;
 mod summary;
 mod table;
 mod tagger;
@@ -39,6 +40,8 @@ mod _core {
     use crate::model::Model;
     #[pymodule_export]
     use crate::predictive::{forecast, residuals};
+    #[pymodule_export]
+    use crate::segments::find_segments;
     #[pymodule_export]
     use crate::table::{Data, choose_columns, encode, find_column, find_states_left};
     #[pymodule_export]

@@ -5,6 +5,7 @@ mod commands;
 mod decoders;
 mod docs;
 mod genes;
+mod genomes;
 mod predictive;
 mod support;
 mod tagger;
