@@ -85,7 +85,7 @@ pub(crate) struct Records {
     /// The line and the whole text of each header, if they are wanted.
     pub headers: Option<Vec<(u64, String)>>,
     /// Set while the file is FASTQ.
-    fastq: Option<Fastq>,
+    pub fastq: Option<Fastq>,
 }
 
 /// A line in progress. It can span blocks: a chromosome may be one line.
