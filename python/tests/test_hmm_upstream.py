@@ -21,13 +21,6 @@ EXPECTED_FAILURES = {
     "TestGaussianHMMWithSphericalCovars::test_underflow_from_scaling[scaling]": (
         "a fault: it demands an error where scaled arithmetic underflows"
     ),
-    **dict.fromkeys(
-        [
-            "test_gmmhmm_multi_sequence_fit_invariant_to_sequence_ordering[log-full]",
-            "test_gmmhmm_multi_sequence_fit_invariant_to_sequence_ordering[scaling-full]",
-        ],
-        "the random stream: its k-means must pick the same start however the rows are ordered",
-    ),
 }
 
 
