@@ -94,6 +94,24 @@ pub(super) fn assess(
     })
 }
 
+/// Whether two states have become one Gaussian. Beside an outlier, that is how a start escapes
+/// collapse, and it explains nothing.
+pub(super) fn has_twins(model: &Hmm) -> bool {
+    const ALIKE: f64 = 1e-6;
+    let Some((kind, normals)) = normals(model) else { return false };
+    let are_alike = |a: &Normal, b: &Normal| {
+        let unit = |column: usize| a.covariance[[column, column]].sqrt();
+        a.mean.indexed_iter().all(|(at, mean)| (mean - b.mean[at]).abs() <= ALIKE * unit(at))
+            && a.covariance.indexed_iter().all(|((r, c), entry)| {
+                (entry - b.covariance[[r, c]]).abs() <= ALIKE * unit(r) * unit(c)
+            })
+    };
+    kind != Covariance::Tied
+        && normals.len() == model.states()
+        && (1..normals.len())
+            .any(|k| normals[..k].iter().any(|other| are_alike(&normals[k], other)))
+}
+
 /// The floor under each column's variance in a regularised fit.
 pub(super) fn floor(pooled: &[Moments], kind: Option<Covariance>) -> Pseudo {
     let of = |column: &Moments| (FLOOR * column.unit_variance()).max((1e-13 * column.mean).powi(2));

@@ -124,6 +124,7 @@ impl Arena<'_> {
         if run.converged {
             return Ok(());
         }
+        let is_free = floor.is_zero() && self.settings.ties.is_empty();
         entrant.soundness = match run.advance(self.settings, self.source, limit, report) {
             // Labels name states, so they mean nothing to the model over arcs.
             Ok(()) if run.model.emits_on_transitions() => soundness::assess(
@@ -132,6 +133,9 @@ impl Arena<'_> {
                 self.pooled,
                 floor,
             )?,
+            Ok(()) if run.converged && is_free && soundness::has_twins(&run.model) => {
+                Soundness::Collapsed
+            }
             Ok(()) => soundness::assess(&run.model, self.sequences, self.pooled, floor)?,
             Err(Error::Collapsed { .. }) => Soundness::Collapsed,
             Err(error) => return Err(error),

@@ -142,3 +142,13 @@ fn a_floor_raises_only_the_directions_that_are_under_it() -> Outcome {
     );
     Ok(())
 }
+
+#[test]
+fn two_equal_states_are_no_escape_from_an_outlier() -> Outcome {
+    let data = Sequences::numbers(vec![0.1, -0.1, 0.2, -0.2, 100.0], 1)?;
+    for seed in 0..10 {
+        let fit = Training::new(2, FULL).seed(seed).fit(&data)?;
+        assert_all_close(emission::<Gaussian>(&fit.model).means(), &[0.0, 100.0], 1e-6, seed);
+    }
+    Ok(())
+}
