@@ -124,7 +124,7 @@ impl Arena<'_> {
         if run.converged {
             return Ok(());
         }
-        let is_free = floor.is_zero() && self.settings.ties.is_empty();
+        let is_free = self.settings.ties.is_empty();
         entrant.soundness = match run.advance(self.settings, self.source, limit, report) {
             // Labels name states, so they mean nothing to the model over arcs.
             Ok(()) if run.model.emits_on_transitions() => soundness::assess(
@@ -134,7 +134,8 @@ impl Arena<'_> {
                 floor,
             )?,
             Ok(()) if run.converged && is_free && soundness::has_twins(&run.model) => {
-                Soundness::Collapsed
+                // Under a floor they come last, but constant data has nothing better.
+                if floor.is_zero() { Soundness::Collapsed } else { Soundness::Floored(usize::MAX) }
             }
             Ok(()) => soundness::assess(&run.model, self.sequences, self.pooled, floor)?,
             Err(Error::Collapsed { .. }) => Soundness::Collapsed,
