@@ -96,9 +96,5 @@ impl Estimate {
 
 /// The number of standard deviations about its mean that hold this share of a normal distribution.
 pub(super) fn reach(level: f64) -> f64 {
-    let halved = |(low, high): (f64, f64), _| match 0.5 * (low + high) {
-        middle if libm::erfc(middle / SQRT_2) > 1.0 - level => (middle, high),
-        middle => (low, middle),
-    };
-    (0..64).fold((0.0, 10.0), halved).0
+    SQRT_2 * statrs::function::erf::erfc_inv(1.0 - level)
 }
